@@ -1,0 +1,66 @@
+//! Between a table's untyped addresses and its typed functions.
+
+use crate::{Dispatch, SLOT_COUNT, c_void, missing};
+use core::{marker::PhantomData, mem};
+
+/// A place in a dispatch table, with the type of the function there.
+#[derive(Clone, Copy)]
+pub struct Slot<F> {
+    index: usize,
+    function: PhantomData<F>,
+}
+
+impl<F: Copy> Slot<F> {
+    pub(crate) const fn new(index: usize) -> Self {
+        Slot { index, function: PhantomData }
+    }
+
+    #[inline(always)]
+    pub const fn index(self) -> usize {
+        self.index
+    }
+
+    /// This slot's entry in an array that has one for each.
+    #[inline(always)]
+    #[expect(clippy::indexing_slicing, reason = "only the generator makes slots, all below SLOT_COUNT")]
+    pub fn of<T>(self, table: &[T; SLOT_COUNT]) -> &T {
+        &table[self.index]
+    }
+
+    /// # Safety
+    /// `address` is a function with this slot's signature.
+    #[inline(always)]
+    pub unsafe fn function(self, address: *mut c_void) -> F {
+        // SAFETY: the caller's promise.
+        unsafe { function_at(address as usize) }
+    }
+}
+
+/// # Safety
+/// `F` is a function pointer type, and `address` is such a function.
+#[inline(always)]
+pub unsafe fn function_at<F: Copy>(address: usize) -> F {
+    const { assert!(size_of::<F>() == size_of::<usize>()) };
+    // SAFETY: the sizes are equal, and the caller vouches for the value.
+    unsafe { mem::transmute_copy(&(address as *const c_void)) }
+}
+
+impl Dispatch {
+    pub const fn addresses(&self) -> &[*mut c_void; SLOT_COUNT] {
+        // SAFETY: the structure is `repr(C)` and holds exactly SLOT_COUNT function pointers.
+        unsafe { &*(&raw const *self).cast() }
+    }
+
+    /// A table of the given functions, with a stub that reports `CL_INVALID_OPERATION` for each zero.
+    ///
+    /// # Safety
+    /// Each address is zero, or a function with its slot's signature.
+    pub unsafe fn with_stubs(functions: &[usize; SLOT_COUNT]) -> Dispatch {
+        let mut table = *missing::TABLE.addresses();
+        for (entry, &function) in table.iter_mut().zip(functions).filter(|(_, function)| **function != 0) {
+            *entry = function as *mut c_void;
+        }
+        // SAFETY: the layouts match, and no entry is NULL.
+        unsafe { mem::transmute::<[*mut c_void; SLOT_COUNT], Dispatch>(table) }
+    }
+}

@@ -1,0 +1,99 @@
+//! Where a driver's function pointers really lead.
+
+use crate::os::{self, Library, Module};
+use cl_abi::{slot_name, slot_names};
+use std::ffi::CStr;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Target {
+    Null,
+    /// Code in the driver's library.
+    Driver,
+    /// Code in another library that is no loader.
+    Elsewhere,
+    Loader,
+    /// Memory that cannot be run.
+    Data,
+    /// Readable memory outside every library, which may be code made at run time.
+    Unknown,
+}
+
+impl Target {
+    pub fn is_callable(self) -> bool {
+        matches!(self, Target::Driver | Target::Elsewhere | Target::Unknown)
+    }
+}
+
+/// The modules that one driver's pointers have led to so far.
+pub struct CodeMap {
+    pub library: Library,
+    modules: Vec<(Module, Target)>,
+}
+
+impl CodeMap {
+    pub fn new(library: Library) -> Self {
+        let own = Module::of(library).map(|module| {
+            let target = if module.is_loader() { Target::Loader } else { Target::Driver };
+            (module, target)
+        });
+        CodeMap { library, modules: own.into_iter().collect() }
+    }
+
+    pub fn is_loader(&self) -> bool {
+        matches!(self.modules.first(), Some((_, Target::Loader)))
+    }
+
+    pub fn target(&mut self, address: usize) -> Target {
+        if address == 0 {
+            return Target::Null;
+        }
+        if let Some(target) = self.known_target(address) {
+            return target;
+        }
+        match Module::containing(address) {
+            Some(module) if module.has_code_at(address) => {
+                let target = if module.is_loader() { Target::Loader } else { Target::Elsewhere };
+                self.modules.push((module, target));
+                target
+            }
+            None if os::read_word(address & !(size_of::<usize>() - 1)).is_some() => Target::Unknown,
+            _ => Target::Data,
+        }
+    }
+
+    /// The target, if it lies in a module that the driver is already known to use.
+    pub fn known_target(&self, address: usize) -> Option<Target> {
+        self.modules.iter().find(|(module, _)| module.has_code_at(address)).map(|(_, target)| *target)
+    }
+
+    /// A symbol of the driver or its dependencies, unless it is inherited from a loader.
+    pub fn own_symbol(&mut self, name: &CStr) -> Option<usize> {
+        self.library.symbol(name).filter(|&address| self.target(address).is_callable())
+    }
+
+    /// Whether calling the pointer in `slot` would come back to a loader.
+    pub fn leads_to_loader(&mut self, address: usize, slot: usize) -> bool {
+        match self.target(address) {
+            Target::Loader => true,
+            // A program's own stub for the loader's function, or a preloaded wrapper of it.
+            Target::Elsewhere => {
+                let name = slot_name(slot);
+                os::global_symbol(name) == Some(address) && self.library.symbol(name) != Some(address)
+            }
+            _ => false,
+        }
+    }
+
+    /// The function to call for the pointer in `slot`, or zero if there is none.
+    pub fn usable(&mut self, address: usize, slot: usize) -> usize {
+        if self.leads_to_loader(address, slot) {
+            // One function often fills two slots, as a core function does for its extension's.
+            let bound_name = || slot_names().find(|name| os::global_symbol(name) == Some(address));
+            self.own_symbol(slot_name(slot)).or_else(|| self.own_symbol(bound_name()?)).unwrap_or(0)
+        } else if self.target(address).is_callable() {
+            address
+        } else {
+            0
+        }
+    }
+}

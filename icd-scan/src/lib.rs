@@ -1,0 +1,30 @@
+//! Finds, opens and orders OpenCL drivers and layers. The loader and the `icd-scan` command both use this, so they
+//! cannot disagree.
+//!
+//! The steps are [`settings`], then [`discovery`], then the [`handshake`] (or [`layer`]), then [`visibility`] and
+//! [`order`]. Whatever one of them passes over has a [`Skip`].
+#![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
+pub mod handshake;
+pub mod layer;
+pub mod os;
+mod platform;
+
+#[forbid(unsafe_code)]
+pub mod discovery;
+#[forbid(unsafe_code)]
+pub mod order;
+#[forbid(unsafe_code)]
+pub mod pattern;
+#[forbid(unsafe_code)]
+pub mod settings;
+#[forbid(unsafe_code)]
+mod skip;
+#[forbid(unsafe_code)]
+pub mod text;
+#[forbid(unsafe_code)]
+pub mod visibility;
+
+pub use platform::{Device, Platform};
+pub use skip::Skip;

@@ -1,0 +1,84 @@
+//! Shared libraries that stay open until they are closed on purpose.
+
+use super::{Module, native};
+use crate::{Skip, discovery::Candidate, settings::Source};
+use std::collections::BTreeMap;
+use std::{error::Error, ffi::CStr, fs, mem::ManuallyDrop, path::Path};
+
+/// The system's handle, which is the same however the library was named.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Library(pub(super) usize);
+
+impl Library {
+    /// # Safety
+    /// This runs the library's constructors.
+    pub unsafe fn open(path: &Path) -> Result<Self, Skip> {
+        // Opening a FIFO would wait for ever.
+        let is_searched_for = path.file_name() == Some(path.as_os_str());
+        if !is_searched_for && fs::metadata(path).is_ok_and(|file| !file.is_file()) {
+            return Err(Skip::NotAFile);
+        }
+        // SAFETY: the caller's promise.
+        match unsafe { super::open_native(path) } {
+            Ok(library) => Ok(Library(library.into_raw() as usize)),
+            Err(error) => Err(Skip::CannotLoad(error.source().unwrap_or(&error).to_string())),
+        }
+    }
+
+    fn native(self) -> ManuallyDrop<native::Library> {
+        // SAFETY: the handle came from the system's loader, and only `close` gives it back.
+        ManuallyDrop::new(unsafe { native::Library::from_raw(self.0 as _) })
+    }
+
+    pub fn symbol(self, name: &CStr) -> Option<usize> {
+        // SAFETY: the symbol is taken as a bare address.
+        let symbol = unsafe { self.native().get::<usize>(name.to_bytes_with_nul()) };
+        symbol.ok().map(|symbol| *symbol).filter(|&address| address != 0)
+    }
+
+    /// # Safety
+    /// `F` is the type of the function `name`.
+    pub unsafe fn function<F: Copy>(self, name: &CStr) -> Option<F> {
+        // SAFETY: the caller's promise.
+        self.symbol(name).map(|address| unsafe { cl_abi::function_at(address) })
+    }
+
+    /// # Safety
+    /// Nothing uses the library through this handle afterwards.
+    pub unsafe fn close(self) {
+        drop(ManuallyDrop::into_inner(self.native()));
+    }
+}
+
+/// The libraries opened so far, each with the source that named it.
+#[derive(Default)]
+pub struct Opened {
+    sources: Vec<Source>,
+    by_handle: BTreeMap<usize, usize>,
+}
+
+impl Opened {
+    /// Opens a candidate, unless it has a reason to be skipped or is open already.
+    ///
+    /// # Safety
+    /// This runs the library's constructors.
+    pub unsafe fn open(&mut self, candidate: &mut Candidate) -> Result<Library, Skip> {
+        candidate.skip.take().map_or(Ok(()), Err)?;
+        // Before, so that the last line ahead of a crash names the library.
+        log::info!("opening {candidate}");
+        // SAFETY: the caller's promise.
+        let library = unsafe { Library::open(&candidate.library) }?;
+        let repeated = match self.by_handle.get(&library.0).and_then(|&earlier| self.sources.get(earlier)) {
+            Some(earlier) => Some(Skip::Duplicate(earlier.to_string())),
+            None => Module::of(library).is_some_and(|module| module.is_ours()).then_some(Skip::IsLoader),
+        };
+        if let Some(skip) = repeated {
+            // SAFETY: an earlier reference keeps it mapped; this one would only stop it from ever unloading.
+            unsafe { library.close() };
+            return Err(skip);
+        }
+        self.by_handle.insert(library.0, self.sources.len());
+        self.sources.push(candidate.source.clone());
+        Ok(library)
+    }
+}

@@ -1,0 +1,15 @@
+//! Thin wrappers of the system's calls. No policy lives here.
+
+mod library;
+mod memory;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+pub use library::{Library, Opened};
+pub use memory::{read_word, read_words};
+#[cfg(unix)]
+pub use unix::*;
+#[cfg(windows)]
+pub use windows::*;

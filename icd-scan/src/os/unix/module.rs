@@ -1,0 +1,129 @@
+//! A program or library that is mapped into this process.
+
+#[cfg(not(target_vendor = "apple"))]
+use super::elf as format;
+#[cfg(target_vendor = "apple")]
+use super::mach_o as format;
+use crate::os::Library;
+use std::ffi::{CStr, CString, c_int, c_void};
+use std::{fs, ops::Range, path::PathBuf};
+
+pub struct Module {
+    /// As the dynamic linker knows it. Empty for the program itself.
+    pub(super) name: CString,
+    pub(super) code: Vec<Range<usize>>,
+}
+
+impl Module {
+    pub fn containing(address: usize) -> Option<Self> {
+        format::containing(address)
+    }
+
+    pub fn of(library: Library) -> Option<Self> {
+        Self::containing(address_within(library)?)
+    }
+
+    /// The module that this code is linked into.
+    pub fn ours() -> Option<Self> {
+        Self::containing(own_address())
+    }
+
+    pub fn is_ours(&self) -> bool {
+        self.has_code_at(own_address())
+    }
+
+    pub fn has_code_at(&self, address: usize) -> bool {
+        self.code.iter().any(|segment| segment.contains(&address))
+    }
+
+    /// Its canonical path.
+    pub fn path(&self) -> Option<PathBuf> {
+        let name = super::path_from_bytes(self.name.to_bytes());
+        // A relative name may mean another file by now, if the program has changed its directory.
+        if name.is_absolute() { fs::canonicalize(name).ok() } else { mapped_file(self.code.first()?.start) }
+    }
+
+    /// Keeps it mapped for the rest of the process's life.
+    pub fn pin(&self) {
+        self.reopen(libc::RTLD_NODELETE);
+    }
+
+    /// A loader defines `clGetPlatformIDs` as loaders do, and has no `clIcdGetPlatformIDsKHR`.
+    pub fn is_loader(&self) -> bool {
+        if self.name.is_empty() {
+            return false;
+        }
+        let Some(library) = self.reopen(0) else { return false };
+        let defines = |symbol: Option<usize>| symbol.is_some_and(|address| self.has_code_at(address));
+        let is_loader = defines(self.loaders_symbol(library)) && !defines(library.symbol(c"clIcdGetPlatformIDsKHR"));
+        // SAFETY: this gives back only the reference that was just taken.
+        unsafe { library.close() };
+        is_loader || self.is_ours()
+    }
+
+    #[cfg(any(all(target_os = "linux", target_env = "gnu"), target_os = "freebsd"))]
+    fn loaders_symbol(&self, library: Library) -> Option<usize> {
+        // SAFETY: the handle is open, and both strings end with a NUL.
+        let at = |version: &CStr| {
+            found(unsafe { libc::dlvsym(library.0 as _, c"clGetPlatformIDs".as_ptr(), version.as_ptr()) })
+        };
+        // A library without versions, such as Intel's CPU driver, matches whichever is asked for.
+        at(c"OPENCL_1.0").filter(|&address| at(c"NO_SUCH_VERSION") != Some(address))
+    }
+
+    /// Without symbol versions, only the name tells. On Android, drivers have that name too.
+    #[cfg(not(any(all(target_os = "linux", target_env = "gnu"), target_os = "freebsd")))]
+    fn loaders_symbol(&self, library: Library) -> Option<usize> {
+        let file = self.name.to_bytes().rsplit(|&byte| byte == b'/').next()?;
+        library.symbol(c"clGetPlatformIDs").filter(|_| file.starts_with(b"libOpenCL") && !cfg!(target_os = "android"))
+    }
+
+    fn reopen(&self, flags: c_int) -> Option<Library> {
+        // SAFETY: the name ends with a NUL, and with RTLD_NOLOAD no code runs.
+        found(unsafe { libc::dlopen(self.name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD | flags) }).map(Library)
+    }
+}
+
+/// What a library without `-Bsymbolic` gets for its own symbol of that name.
+pub fn global_symbol(name: &CStr) -> Option<usize> {
+    // SAFETY: the name ends with a NUL.
+    found(unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) })
+}
+
+/// Clears a failure's message, which the host program would otherwise find in its next `dlerror`.
+fn found(result: *mut c_void) -> Option<usize> {
+    if result.is_null() {
+        // SAFETY: no preconditions.
+        unsafe { libc::dlerror() };
+    }
+    (!result.is_null()).then_some(result as usize)
+}
+
+fn own_address() -> usize {
+    own_address as *const () as usize
+}
+
+#[cfg(any(target_os = "linux", target_os = "freebsd"))]
+fn address_within(library: Library) -> Option<usize> {
+    let mut link_map: *const usize = std::ptr::null();
+    // SAFETY: the handle is open, and a link map's third word points at the library's dynamic section.
+    unsafe {
+        let status = libc::dlinfo(library.0 as _, libc::RTLD_DI_LINKMAP, (&raw mut link_map).cast());
+        (status == 0).then(|| link_map.add(2).read())
+    }
+}
+
+/// These systems cannot lead from a handle to its module, but every driver and loader has this symbol.
+#[cfg(not(any(target_os = "linux", target_os = "freebsd")))]
+fn address_within(library: Library) -> Option<usize> {
+    library.symbol(c"clGetExtensionFunctionAddress")
+}
+
+fn mapped_file(address: usize) -> Option<PathBuf> {
+    fs::read("/proc/self/maps").ok()?.split(|&byte| byte == b'\n').find_map(|line| {
+        let range = std::str::from_utf8(line.split(|&byte| byte == b' ').next()?).ok()?;
+        let (start, end) = range.split_once('-')?;
+        let holds = (usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?).contains(&address);
+        holds.then_some(super::path_from_bytes(line.get(line.iter().position(|&byte| byte == b'/')?..)?))
+    })
+}

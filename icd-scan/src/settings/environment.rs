@@ -1,0 +1,89 @@
+//! The one place that reads the environment, behind the privilege check.
+
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+pub const FILENAMES: &str = "OCL_ICD_FILENAMES";
+pub const VENDORS: &str = "OCL_ICD_VENDORS";
+pub const VENDOR_PATH: &str = "OPENCL_VENDOR_PATH";
+pub const SELECT: &str = "OCL_ICD_SELECT";
+pub const DISABLE: &str = "OCL_ICD_DISABLE";
+pub const VISIBLE_DEVICES: &str = "OCL_ICD_VISIBLE_DEVICES";
+pub const PLATFORM_SORT: &str = "OCL_ICD_PLATFORM_SORT";
+pub const DEFAULT_PLATFORM: &str = "OCL_ICD_DEFAULT_PLATFORM";
+pub const ASSUME_ICD_EXTENSION: &str = "OCL_ICD_ASSUME_ICD_EXTENSION";
+pub const LAYERS: &str = "OPENCL_LAYERS";
+pub const LAYER_PATH: &str = "OPENCL_LAYER_PATH";
+pub const LEGACY_TERMINATION: &str = "OCL_ICD_FORCE_LEGACY_TERMINATION";
+pub const DISABLE_UNLOADING: &str = "OCL_ICD_DISABLE_DYNAMIC_LIBRARY_UNLOADING";
+pub const LOG: &str = "OCL_ICD_LOG";
+pub const ENABLE_TRACE: &str = "OCL_ICD_ENABLE_TRACE";
+pub const DEBUG: &str = "OCL_ICD_DEBUG";
+
+/// These count in a privileged process too.
+pub const LOGGING: [&str; 3] = [LOG, ENABLE_TRACE, DEBUG];
+pub const STEERING: [&str; 13] = [
+    FILENAMES,
+    VENDORS,
+    VENDOR_PATH,
+    SELECT,
+    DISABLE,
+    VISIBLE_DEVICES,
+    PLATFORM_SORT,
+    DEFAULT_PLATFORM,
+    ASSUME_ICD_EXTENSION,
+    LAYERS,
+    LAYER_PATH,
+    LEGACY_TERMINATION,
+    DISABLE_UNLOADING,
+];
+const FOLDERS: [&str; 2] = if cfg!(windows) { ["APPDATA", "ProgramData"] } else { ["XDG_CONFIG_HOME", "HOME"] };
+
+/// The variables that count. An empty one is unset.
+#[derive(Debug)]
+pub struct Environment {
+    pub is_privileged: bool,
+    /// Those that are set, but do not count in a privileged process.
+    pub ignored: Vec<&'static str>,
+    values: Vec<(&'static str, OsString)>,
+}
+
+impl Environment {
+    pub fn of_process() -> Self {
+        Self::new(crate::os::is_privileged(), &|name| std::env::var_os(name))
+    }
+
+    pub fn new(is_privileged: bool, lookup: &dyn Fn(&str) -> Option<OsString>) -> Self {
+        let mut environment = Environment { is_privileged, ignored: Vec::new(), values: Vec::new() };
+        for &name in LOGGING.iter().chain(&STEERING).chain(&FOLDERS) {
+            let Some(value) = lookup(name).filter(|value| !value.is_empty()) else { continue };
+            if !is_privileged || LOGGING.contains(&name) {
+                environment.values.push((name, value));
+            } else if STEERING.contains(&name) {
+                environment.ignored.push(name);
+            }
+        }
+        environment
+    }
+
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        self.values.iter().find(|(known, _)| *known == name).map(|(_, value)| value.as_os_str())
+    }
+
+    pub fn text(&self, name: &str) -> Option<String> {
+        self.get(name).map(|value| value.to_string_lossy().into_owned())
+    }
+
+    pub fn is_on(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|value| matches!(value.as_encoded_bytes(), b"1" | b"T" | b"true" | b"True"))
+    }
+
+    /// A list in the form of `PATH`, without its empty items.
+    pub fn paths(&self, name: &str) -> Vec<PathBuf> {
+        self.get(name).map(path_list).unwrap_or_default()
+    }
+}
+
+pub fn path_list(list: &OsStr) -> Vec<PathBuf> {
+    std::env::split_paths(list).filter(|path| !path.as_os_str().is_empty()).collect()
+}

@@ -1,0 +1,42 @@
+//! Reading small text files, and showing text that others wrote.
+
+use crate::{Skip, os};
+use std::{fs, io::Read, path::Path};
+
+pub const MAX_FILE_BYTES: u64 = 64 * 1024;
+
+/// Reads a regular file of bounded size. A link to `/dev/null` reads as empty.
+pub fn read_file(path: &Path) -> Result<Vec<u8>, Skip> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        let is_masked = fs::read_link(path).is_ok_and(|target| target.as_os_str() == "/dev/null");
+        return if is_masked { Ok(Vec::new()) } else { Err(Skip::NotAFile) };
+    }
+    let mut bytes = Vec::with_capacity(metadata.len().min(MAX_FILE_BYTES) as usize + 1);
+    os::open_without_blocking(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES { Err(Skip::TooLarge) } else { Ok(bytes) }
+}
+
+/// A file's text without its byte order mark.
+pub fn content(bytes: &[u8]) -> Result<&[u8], Skip> {
+    if bytes.contains(&0) { Err(Skip::NotText) } else { Ok(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes)) }
+}
+
+/// The library that an `.icd` or `.lay` file names.
+pub fn library_line(bytes: &[u8]) -> Result<&[u8], Skip> {
+    let mut lines = content(bytes)?.split(|byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii);
+    lines.find(|line| !line.is_empty() && !line.starts_with(b"#")).ok_or(Skip::Empty)
+}
+
+/// Escapes what a terminal would act on: control characters, and those that reorder or break a line.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}') {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}

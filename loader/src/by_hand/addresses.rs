@@ -1,0 +1,71 @@
+//! The two queries for extension functions, and the loader's own extension.
+
+use crate::platforms::{self, Known};
+use crate::{generated::entry, guards::driver_function};
+use cl_abi::*;
+use std::{ffi::CStr, ptr::null_mut};
+
+pub unsafe extern "system" fn clGetExtensionFunctionAddress(func_name: *const c_char) -> *mut c_void {
+    // SAFETY: the program vouches for the name, which is passed on to the drivers' own functions.
+    unsafe {
+        own_answer(func_name).unwrap_or_else(|| {
+            let name = CStr::from_ptr(func_name).to_bytes();
+            let may_have = |known: &&Known| !known.suffix.is_empty() && name.ends_with(known.suffix);
+            let mut owners: Vec<_> = platforms::unordered().filter(may_have).collect();
+            // Sorting starts devices, so it is left alone unless the order decides.
+            if owners.len() > 1 {
+                owners = platforms::ordered().iter().copied().filter(may_have).collect();
+            }
+            let ask = |known: &Known| match known.extension_address {
+                Some(ask) => ask(func_name),
+                None => clGetExtensionFunctionAddressForPlatform(known.platform.id(), func_name),
+            };
+            owners.into_iter().map(ask).find(|address| !address.is_null()).unwrap_or(null_mut())
+        })
+    }
+}
+
+pub unsafe extern "system" fn clGetExtensionFunctionAddressForPlatform(
+    platform: cl_platform_id,
+    func_name: *const c_char,
+) -> *mut c_void {
+    // SAFETY: the program vouches for the handle and the name.
+    unsafe {
+        own_answer(func_name).unwrap_or_else(|| {
+            let platform = platforms::or_default(platform);
+            driver_function(slot::clGetExtensionFunctionAddressForPlatform, platform, CL_INVALID_PLATFORM)
+                .map_or(null_mut(), |function| function(platform, func_name))
+        })
+    }
+}
+
+/// The answer for a name that no driver is asked about.
+unsafe fn own_answer(func_name: *const c_char) -> Option<*mut c_void> {
+    if func_name.is_null() {
+        return Some(null_mut());
+    }
+    // SAFETY: the program vouches for the name.
+    match unsafe { CStr::from_ptr(func_name) }.to_bytes() {
+        b"clGetICDLoaderInfoOCLICD" => Some(clGetICDLoaderInfoOCLICD as signature::clGetICDLoaderInfoOCLICD as _),
+        // These are between a driver and its loader. A program that called them could break every other call.
+        name if name.starts_with(b"clIcd") => Some(null_mut()),
+        name => entry::extension_function(name),
+    }
+}
+
+unsafe extern "system" fn clGetICDLoaderInfoOCLICD(
+    param_name: cl_icdl_info,
+    param_value_size: usize,
+    param_value: *mut c_void,
+    param_value_size_ret: *mut usize,
+) -> cl_int {
+    let text = match param_name {
+        CL_ICDL_OCL_VERSION => format!("OpenCL {LATEST_VERSION}\0"),
+        CL_ICDL_VERSION => concat!(env!("CARGO_PKG_VERSION"), "\0").into(),
+        CL_ICDL_NAME => "ocl-loader\0".into(),
+        CL_ICDL_VENDOR => "The ocl-loader project\0".into(),
+        _ => return CL_INVALID_VALUE,
+    };
+    // SAFETY: the program vouches for the buffers.
+    unsafe { query::answer(text.as_bytes(), param_value_size, param_value, param_value_size_ret) }
+}

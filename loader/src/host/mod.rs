@@ -1,0 +1,13 @@
+//! What the loader needs from the process that it is a guest in.
+
+#[cfg(unix)]
+mod unix;
+#[cfg(unix)]
+mod unix_stderr;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(windows)]
+pub use windows::*;
+#[cfg(unix)]
+pub use {unix::*, unix_stderr::write_to_stderr};

@@ -1,0 +1,27 @@
+//! `libOpenCL.so.1` and `OpenCL.dll`. docs/architecture.md follows a call through these modules.
+//!
+//! The entry points share the safety contract that `cl_abi` states.
+#![allow(non_snake_case, reason = "the library and its functions have C's names")]
+#![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
+mod arena;
+mod by_hand;
+mod drivers;
+mod gates;
+mod guards;
+mod host;
+mod layers;
+mod lock;
+mod logging;
+mod platforms;
+mod startup;
+mod table;
+mod teardown;
+
+#[allow(unsafe_op_in_unsafe_fn, reason = "each function only passes its caller's arguments on")]
+mod generated {
+    pub mod entry;
+    pub mod first_call;
+    pub mod routed;
+}

@@ -1,0 +1,66 @@
+//! One line on stderr for each decision, and only when asked.
+
+use crate::host;
+use env_filter::{Builder, Filter};
+use icd_scan::settings::{Environment, environment};
+use log::{LevelFilter, Log, Metadata, Record};
+use std::sync::RwLock;
+
+/// The filter is all that the loader keeps on the heap, so it is held where unloading can free it.
+struct Logger(RwLock<Option<Filter>>);
+
+static LOGGER: Logger = Logger(RwLock::new(None));
+
+pub fn start(environment: &Environment) {
+    let (level, directives) = (level_of_other_loaders(environment), environment.text(environment::LOG));
+    if level == LevelFilter::Off && directives.is_none() {
+        return;
+    }
+    let mut builder = Builder::new();
+    builder.filter_level(level);
+    let fault = directives.and_then(|directives| builder.try_parse(&directives).err());
+    if fault.is_some() {
+        builder.filter_level(level.max(LevelFilter::Warn));
+    }
+    let filter = builder.build();
+    log::set_max_level(filter.filter());
+    if let (Ok(mut installed), Ok(())) = (LOGGER.0.write(), log::set_logger(&LOGGER)) {
+        *installed = Some(filter);
+    }
+    if let Some(fault) = fault {
+        log::warn!("{} is ignored: {fault}", environment::LOG);
+    }
+}
+
+pub fn stop() {
+    if let Ok(mut filter) = LOGGER.0.try_write() {
+        *filter = None;
+    }
+}
+
+/// Khronos' switch, and ocl-icd's mask: 1 for warnings, 2 for information, and higher bits for more.
+fn level_of_other_loaders(environment: &Environment) -> LevelFilter {
+    let mask = environment.text(environment::DEBUG).and_then(|mask| mask.trim_ascii().parse::<i64>().ok());
+    match mask.unwrap_or(0) {
+        _ if environment.is_on(environment::ENABLE_TRACE) => LevelFilter::Debug,
+        0 => LevelFilter::Off,
+        1 => LevelFilter::Warn,
+        2 | 3 => LevelFilter::Info,
+        _ => LevelFilter::Debug,
+    }
+}
+
+impl Log for Logger {
+    fn enabled(&self, metadata: &Metadata) -> bool {
+        self.0.try_read().is_ok_and(|filter| filter.as_ref().is_some_and(|filter| filter.enabled(metadata)))
+    }
+
+    fn log(&self, record: &Record) {
+        if self.enabled(record.metadata()) {
+            let message = icd_scan::text::printable(&record.args().to_string());
+            host::write_to_stderr(format!("ocl-loader {}: {message}\n", record.level()).as_bytes());
+        }
+    }
+
+    fn flush(&self) {}
+}

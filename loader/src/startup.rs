@@ -1,0 +1,36 @@
+//! What the first call sets off.
+
+use crate::{drivers, layers, lock, logging, platforms, teardown};
+use cl_abi::Slot;
+use icd_scan::settings::{Environment, Settings};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
+
+/// Starts the loader, or waits for the thread that is starting it. A driver or layer that calls back from within
+/// start-up goes on at once, with what is known so far.
+#[inline(always)]
+pub fn after_startup<F: Copy>(slot: Slot<F>) -> F {
+    ensure();
+    layers::top().function(slot)
+}
+
+#[inline(never)]
+fn ensure() {
+    lock::with(|| {
+        if !HAS_BEGUN.swap(true, Ordering::Relaxed) {
+            start();
+        }
+    });
+}
+
+fn start() {
+    let environment = Environment::of_process();
+    logging::start(&environment);
+    let settings = Settings::read(environment);
+    drivers::load(&settings);
+    platforms::complete(&settings);
+    layers::load(&settings);
+    teardown::prepare(&settings);
+    layers::publish();
+}
