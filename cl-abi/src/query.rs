@@ -75,6 +75,26 @@ pub fn handles<T>(mut ask: impl FnMut(cl_uint, *mut *mut T, *mut cl_uint) -> cl_
     Ok(handles)
 }
 
+/// Calls a function that makes an object and reports through `errcode_ret`.
+pub fn create<T>(make: impl FnOnce(*mut cl_int) -> *mut T) -> Result<*mut T, Error> {
+    let mut status = CL_SUCCESS;
+    let object = make(&mut status);
+    check(status).map(|()| object)
+}
+
+/// Asks a loader about itself. None if it lacks cl_loader_info.
+///
+/// # Safety
+/// `loader` holds a loader's functions.
+pub unsafe fn loader_info(loader: &crate::Dispatch, name: crate::cl_icdl_info) -> Option<Vec<u8>> {
+    // SAFETY: the name fixes the signature, and `string` vouches for the buffer.
+    unsafe {
+        let address = (loader.clGetExtensionFunctionAddress)(c"clGetICDLoaderInfoOCLICD".as_ptr()) as usize;
+        let info: crate::signature::clGetICDLoaderInfoOCLICD = (address != 0).then(|| crate::function_at(address))?;
+        string(|room, out, size| info(name, room, out, size)).ok()
+    }
+}
+
 /// Whether a list of extensions holds `name` as a whole word.
 pub fn lists(extensions: &[u8], name: &str) -> bool {
     extensions.split(u8::is_ascii_whitespace).any(|word| word == name.as_bytes())

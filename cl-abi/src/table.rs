@@ -51,16 +51,31 @@ impl Dispatch {
         unsafe { &*(&raw const *self).cast() }
     }
 
-    /// A table of the given functions, with a stub that reports `CL_INVALID_OPERATION` for each zero.
+    pub fn function<F: Copy>(&self, slot: Slot<F>) -> F {
+        // SAFETY: each field has its slot's type.
+        unsafe { slot.function(*slot.of(self.addresses())) }
+    }
+
+    /// Takes each of `functions` that is not zero.
     ///
     /// # Safety
     /// Each address is zero, or a function with its slot's signature.
-    pub unsafe fn with_stubs(functions: &[usize; SLOT_COUNT]) -> Dispatch {
-        let mut table = *missing::TABLE.addresses();
+    pub unsafe fn overlay(&mut self, functions: &[usize]) {
+        // SAFETY: the layout is as in `addresses`, and only valid functions are stored.
+        let table = unsafe { &mut *(&raw mut *self).cast::<[*mut c_void; SLOT_COUNT]>() };
         for (entry, &function) in table.iter_mut().zip(functions).filter(|(_, function)| **function != 0) {
             *entry = function as *mut c_void;
         }
-        // SAFETY: the layouts match, and no entry is NULL.
-        unsafe { mem::transmute::<[*mut c_void; SLOT_COUNT], Dispatch>(table) }
+    }
+
+    /// A table of the given functions, with a stub that reports `CL_INVALID_OPERATION` for each zero.
+    ///
+    /// # Safety
+    /// As for [`Dispatch::overlay`].
+    pub unsafe fn with_stubs(functions: &[usize]) -> Dispatch {
+        let mut table = missing::TABLE;
+        // SAFETY: the caller's promise.
+        unsafe { table.overlay(functions) };
+        table
     }
 }

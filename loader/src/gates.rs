@@ -1,15 +1,15 @@
 //! The choice between the direct way and the slow way, which is all that most calls see of the loader.
 
-use crate::{generated::first_call, table::Table};
-use cl_abi::{Header, SLOT_COUNT, Slot};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use crate::generated::first_call;
+use cl_abi::{Dispatch, Header, SLOT_COUNT, Slot, c_void};
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
-/// A handle above its slot's gate goes the direct way. So one comparison catches both NULL and a closed gate.
-const OPEN: usize = 0;
-const CLOSED: usize = usize::MAX;
+/// A handle is masked with its slot's gate, so that one test catches both NULL and a closed gate.
+const OPEN: usize = usize::MAX;
+const CLOSED: usize = 0;
 
 static GATES: [AtomicUsize; SLOT_COUNT] = [const { AtomicUsize::new(CLOSED) }; SLOT_COUNT];
-static SLOW: Table = Table::new(first_call::TABLE);
+static SLOW: AtomicPtr<Dispatch> = AtomicPtr::new((&raw const first_call::TABLE).cast_mut());
 
 /// # Safety
 /// `handle` is NULL or a live OpenCL object.
@@ -17,12 +17,13 @@ static SLOW: Table = Table::new(first_call::TABLE);
 pub unsafe fn by_handle<F: Copy, T>(slot: Slot<F>, handle: *mut T) -> F {
     // SAFETY: a gate is open only while every known table has a function in that slot.
     unsafe {
-        slot.function(if handle as usize > slot.of(&GATES).load(Ordering::Relaxed) {
-            Header::table(handle.cast()).add(slot.index()).read()
+        let table = if handle as usize & slot.of(&GATES).load(Ordering::Relaxed) != 0 {
+            Header::table(handle.cast())
         } else {
             unlikely();
-            SLOW.address(slot)
-        })
+            slow_table()
+        };
+        slot.function(table.add(slot.index()).read())
     }
 }
 
@@ -32,12 +33,18 @@ fn unlikely() {}
 
 #[inline(always)]
 pub fn slow_way<F: Copy>(slot: Slot<F>) -> F {
-    SLOW.function(slot)
+    // SAFETY: the table is a static `Dispatch`.
+    unsafe { slot.function(slow_table().add(slot.index()).read()) }
+}
+
+#[inline(always)]
+fn slow_table() -> *const *mut c_void {
+    SLOW.load(Ordering::Acquire).cast()
 }
 
 /// Leads the slow way to `top`, and opens the gates of the slots that need nothing from it.
-pub fn route(top: &Table, is_direct: &[bool; SLOT_COUNT]) {
-    SLOW.copy_from(top);
+pub fn route(top: &'static Dispatch, is_direct: &[bool; SLOT_COUNT]) {
+    SLOW.store((&raw const *top).cast_mut(), Ordering::Release);
     for (gate, &is_direct) in GATES.iter().zip(is_direct) {
         gate.store(if is_direct { OPEN } else { CLOSED }, Ordering::Release);
     }

@@ -1,30 +1,32 @@
 //! The chain of layers between the entry points and the drivers.
 
 use crate::arena::{self, Chain};
-use crate::{gates, generated::routed, guards, platforms, table::Table, teardown};
-use cl_abi::{SLOT_COUNT, signature, slot};
+use crate::{gates, generated::routed, guards, platforms, teardown};
+use cl_abi::{Dispatch, SLOT_COUNT, signature, slot};
 use icd_scan::os::{Library, Opened};
 use icd_scan::{Skip, discovery, discovery::Candidate, layer::Layer, settings::Settings};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
+
+/// The table that a layer calls down into. It changes when a layer below stops, while calls may be passing.
+type Target = [AtomicUsize; SLOT_COUNT];
 
 struct Running {
     library: Library,
     deinit: Option<signature::clDeinitLayer>,
     /// The start of its own table, with zero where it lets a call pass.
     intercepts: &'static [usize],
-    /// What it calls down into.
-    below: &'static Table,
-    /// It and everything below it.
-    table: Table,
+    target: &'static Target,
     is_stopped: AtomicBool,
 }
 
-static BOTTOM: Table = Table::new(routed::TABLE);
 /// From the bottom up.
 static RUNNING: Chain<Running> = Chain::new();
+static TOP: AtomicPtr<Dispatch> = AtomicPtr::new((&raw const routed::TABLE).cast_mut());
 
-pub fn top() -> &'static Table {
-    RUNNING.iter().last().map_or(&BOTTOM, |layer| &layer.table)
+/// Where a call enters the chain as it stands.
+pub fn top() -> &'static Dispatch {
+    // SAFETY: it points to a static, or into the arena, and neither ever changes.
+    unsafe { &*TOP.load(Ordering::Acquire) }
 }
 
 pub fn load(settings: &Settings) {
@@ -37,35 +39,47 @@ pub fn load(settings: &Settings) {
     }
 }
 
+#[inline(never)]
 fn start(candidate: &mut Candidate, opened: &mut Opened, settings: &Settings) -> Result<(), Skip> {
     // SAFETY: running the layers that the administrator or the user has named is what a loader is for.
     let layer = unsafe { Layer::open(candidate, opened, settings) }?;
-    let below = top();
-    // A copy, so that a layer that writes to its target cannot change what lies below.
-    let target = arena::keep(Table::new(routed::TABLE));
-    target.copy_from(below);
+    let below = top().addresses();
+    let target: &Target = arena::keep(below.map(|function| AtomicUsize::new(function as usize)));
     // SAFETY: the table is full, and stays in the arena.
-    let outcome = unsafe { layer.start((&raw const *target).cast()) };
+    let outcome = unsafe { layer.start(target.as_ptr().cast()) };
     if layer.deinit.is_none() && !matches!(outcome, Err(Skip::LayerFailed(_))) {
         teardown::pin("a layer cannot be stopped");
     }
     let mut intercepts = outcome?;
     // Many layers begin with a copy of their target.
-    for (function, _) in intercepts.iter_mut().zip(below.addresses()).filter(|(own, below)| **own == *below) {
+    for (function, _) in intercepts.iter_mut().zip(below).filter(|(own, below)| **own == **below as usize) {
         *function = 0;
     }
-    let table = Table::new(routed::TABLE);
-    // SAFETY: the layer gave each function for its slot.
-    unsafe { table.overlay(below, &intercepts) };
     let (library, deinit, intercepts) = (layer.library, layer.deinit, arena::keep_slice(&intercepts));
-    RUNNING.push(Running { library, deinit, intercepts, below: target, table, is_stopped: AtomicBool::new(false) });
+    RUNNING.push(Running { library, deinit, intercepts, target, is_stopped: AtomicBool::new(false) });
+    relink();
     Ok(())
+}
+
+/// Joins the layers that have not stopped.
+fn relink() {
+    let mut table = routed::TABLE;
+    for layer in RUNNING.iter().filter(|layer| !layer.is_stopped.load(Ordering::Relaxed)) {
+        for (entry, &below) in layer.target.iter().zip(table.addresses()) {
+            if entry.load(Ordering::Relaxed) != below as usize {
+                entry.store(below as usize, Ordering::Release);
+            }
+        }
+        // SAFETY: the layer gave each function for its slot.
+        unsafe { table.overlay(layer.intercepts) };
+    }
+    TOP.store((&raw const *arena::keep(table)).cast_mut(), Ordering::Release);
 }
 
 /// Sends calls through the chain as it stands, and lets all that need nothing from it go the direct way.
 pub fn publish() {
     let mut is_direct = [false; SLOT_COUNT];
-    let intercepted = top().addresses().zip(BOTTOM.addresses()).map(|(top, bottom)| top != bottom);
+    let intercepted = top().addresses().iter().zip(routed::TABLE.addresses()).map(|(top, bottom)| top != bottom);
     for (index, (is_direct, is_intercepted)) in is_direct.iter_mut().zip(intercepted).enumerate() {
         let loader_answers = index == slot::clGetExtensionFunctionAddressForPlatform.index()
             || (index == slot::clGetDeviceIDs.index() && platforms::hides_devices());
@@ -83,17 +97,6 @@ pub fn stop() {
         publish();
         // SAFETY: the layer has started, and this runs once.
         unsafe { deinit() };
-    }
-}
-
-fn relink() {
-    let mut below = &BOTTOM;
-    for layer in RUNNING.iter() {
-        let intercepts = if layer.is_stopped.load(Ordering::Relaxed) { &[] } else { layer.intercepts };
-        layer.below.copy_from(below);
-        // SAFETY: the layer gave each function for its slot.
-        unsafe { layer.table.overlay(below, intercepts) };
-        below = &layer.table;
     }
 }
 

@@ -14,9 +14,10 @@ mod host;
 mod layers;
 mod lock;
 mod logging;
+#[cfg(all(target_os = "linux", panic = "abort", not(target_arch = "arm")))]
+mod no_unwinder;
 mod platforms;
 mod startup;
-mod table;
 mod teardown;
 
 #[allow(unsafe_op_in_unsafe_fn, reason = "each function only passes its caller's arguments on")]

@@ -11,6 +11,10 @@ static LOCK: Mutex<()> = Mutex::new(());
 static OWNER: AtomicUsize = AtomicUsize::new(0);
 
 pub fn with<T>(work: impl FnOnce() -> T) -> T {
+    host::uncancellable(|| locked(work))
+}
+
+fn locked<T>(work: impl FnOnce() -> T) -> T {
     let thread = host::thread_id();
     // Relaxed is enough: only this thread ever stores this value.
     let guard = (OWNER.load(Ordering::Relaxed) != thread).then(|| LOCK.lock());

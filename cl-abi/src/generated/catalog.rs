@@ -3,7 +3,7 @@
 use crate::{Extension, SLOT_COUNT, Version};
 
 /// The newest OpenCL version in the registry.
-pub const LATEST_VERSION: Version = Some(Version::new(3, 1)).unwrap();
+pub const LATEST_VERSION: Version = Version::new(3, 1);
 
 /// The version that made each slot's function core.
 pub static CORE_SINCE: [Option<Version>; SLOT_COUNT] = [

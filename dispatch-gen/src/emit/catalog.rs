@@ -9,7 +9,13 @@ pub fn catalog(plan: &Plan) -> String {
     let names = each(&plan.functions, |function| format!("    {}\\0\\\n", function.name));
     let versions =
         each(&plan.functions, |function| format!("{}, // {}\n", optional(function.core_since), function.name));
-    let latest = optional(plan.registry.features.iter().map(|feature| feature.version).max());
+    let latest = plan
+        .registry
+        .features
+        .iter()
+        .map(|feature| feature.version)
+        .max()
+        .map_or("Version::FIRST".into(), rust::version);
 
     let errors =
         each(plan.registry.enums.iter().filter(|e| e.group.starts_with("ErrorCodes")), |error| match error.value {
@@ -30,7 +36,7 @@ pub fn catalog(plan: &Plan) -> String {
     });
     format!(
         "\nuse crate::{{Extension, SLOT_COUNT, Version}};\n\n\
-         /// The newest OpenCL version in the registry.\npub const LATEST_VERSION: Version = {latest}.unwrap();\n\n\
+         /// The newest OpenCL version in the registry.\npub const LATEST_VERSION: Version = {latest};\n\n\
          /// The version that made each slot's function core.\n\
          pub static CORE_SINCE: [Option<Version>; SLOT_COUNT] = [\n{versions}];\n\n\
          // Single strings, since a table of pointers costs a relocation each when the library is opened.\n\

@@ -16,13 +16,12 @@ pub fn entry(plan: &Plan) -> String {
         };
         export.to_owned() + &rust::definition(function, &call(function, &target))
     });
-    let arms = each(plan.functions.iter().filter(|function| function.core_since.is_none()), |function| {
-        format!("b\"{0}\" => {0} as *mut c_void,", function.name)
-    });
+    let extensions = plan.functions.iter().enumerate().filter(|(_, function)| function.core_since.is_none());
+    let arms = each(extensions, |(slot, function)| format!("{slot} => {} as *mut c_void,", function.name));
     format!(
         "\n//! What programs call.\n\nuse crate::gates::{{by_handle, slow_way}};\nuse cl_abi::*;\n\n{functions}\
-         /// The entry point of an extension function that has a slot.\n\
-         pub fn extension_function(name: &[u8]) -> Option<*mut c_void> {{ Some(match name {{ {arms} _ => return None }}) }}\n"
+         /// The entry point of a slot that belongs to an extension.\n\
+         pub fn extension_function(slot: usize) -> Option<*mut c_void> {{ Some(match slot {{ {arms} _ => return None }}) }}\n"
     )
 }
 
@@ -71,5 +70,5 @@ fn call(function: &Function, target: &str) -> String {
 }
 
 fn table(plan: &Plan, field: impl Fn(&Function) -> String) -> String {
-    format!("pub const TABLE: Dispatch = Dispatch {{ {} }};\n", each(&plan.functions, field))
+    format!("pub static TABLE: Dispatch = Dispatch {{ {} }};\n", each(&plan.functions, field))
 }

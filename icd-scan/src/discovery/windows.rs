@@ -39,7 +39,6 @@ pub trait System {
     fn children(&self, device: DeviceNode) -> Vec<DeviceNode>;
     fn class(&self, device: DeviceNode) -> Option<String>;
     fn state(&self, device: DeviceNode) -> DeviceState;
-    fn luid(&self, device: DeviceNode) -> Option<Luid>;
     /// A value of the device's software key.
     fn device_value(&self, device: DeviceNode, name: &str) -> Option<Value>;
     fn package_path(&self, family: &str) -> Option<PathBuf>;
@@ -59,7 +58,7 @@ pub fn add_drivers(search: &mut Search, system: &dyn System) {
     let source = search.add_system_place("Plug and Play");
     for device in system.display_devices() {
         let library = device_driver(system, device, name);
-        found.extend(library.map(|library| (system.luid(device), Candidate::new(source.clone(), library))));
+        found.extend(library.map(|library| (None, Candidate::new(source.clone(), library))));
     }
     let source = search.add_system_place(&format!(r"HKLM\{VENDORS_KEY}"));
     for (library, value) in system.machine_values(VENDORS_KEY) {

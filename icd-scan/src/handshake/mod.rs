@@ -128,7 +128,7 @@ impl Handshake {
             survey.replace(info.index(), exported.ok_or(Skip::NotADriver("clGetPlatformInfo"))?);
         }
         // SAFETY: the survey holds only the driver's functions, each in its slot.
-        let platform = unsafe { Platform::new(id, &Dispatch::with_stubs(&survey.functions)) };
+        let platform = unsafe { Platform::new(id, &Dispatch::with_stubs(&*survey.functions)) };
         let suffix = self.check(platform)?;
         let version = platform.string(CL_PLATFORM_VERSION).ok().and_then(|text| Version::parse(&text));
         survey.extend(version.unwrap_or(Version::FIRST), code);

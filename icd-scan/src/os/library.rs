@@ -43,6 +43,16 @@ impl Library {
         self.symbol(name).map(|address| unsafe { cl_abi::function_at(address) })
     }
 
+    /// A loader's functions, as a table.
+    ///
+    /// # Safety
+    /// The library's symbols with OpenCL's names have OpenCL's signatures.
+    pub unsafe fn exports(self) -> cl_abi::Dispatch {
+        let functions: Vec<_> = cl_abi::slot_names().map(|name| self.symbol(name).unwrap_or(0)).collect();
+        // SAFETY: the caller's promise.
+        unsafe { cl_abi::Dispatch::with_stubs(&functions) }
+    }
+
     /// # Safety
     /// Nothing uses the library through this handle afterwards.
     pub unsafe fn close(self) {

@@ -49,7 +49,7 @@ unsafe fn own_answer(func_name: *const c_char) -> Option<*mut c_void> {
         b"clGetICDLoaderInfoOCLICD" => Some(clGetICDLoaderInfoOCLICD as signature::clGetICDLoaderInfoOCLICD as _),
         // These are between a driver and its loader. A program that called them could break every other call.
         name if name.starts_with(b"clIcd") => Some(null_mut()),
-        name => entry::extension_function(name),
+        name => slot_names().position(|known| known.to_bytes() == name).and_then(entry::extension_function),
     }
 }
 

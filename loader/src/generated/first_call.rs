@@ -1909,7 +1909,7 @@ pub unsafe extern "system" fn clGetKernelSuggestedLocalWorkSize(
     )
 }
 
-pub const TABLE: Dispatch = Dispatch {
+pub static TABLE: Dispatch = Dispatch {
     clGetPlatformIDs,
     clGetPlatformInfo,
     clGetDeviceIDs,

@@ -2117,7 +2117,7 @@ pub unsafe extern "system" fn clGetKernelSuggestedLocalWorkSize(
     }
 }
 
-pub const TABLE: Dispatch = Dispatch {
+pub static TABLE: Dispatch = Dispatch {
     // By hand: the loader itself lists the platforms.
     clGetPlatformIDs: by_hand::clGetPlatformIDs,
     clGetPlatformInfo,

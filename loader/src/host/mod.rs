@@ -11,3 +11,9 @@ mod windows;
 pub use windows::*;
 #[cfg(unix)]
 pub use {unix::*, unix_stderr::write_to_stderr};
+
+/// These systems cannot cancel a thread.
+#[cfg(any(windows, target_os = "android"))]
+pub fn uncancellable<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}

@@ -3,6 +3,8 @@
 use super::Module;
 use std::ffi::{CStr, c_int, c_void};
 
+/// `PF_X`, which the libc crate has for Linux alone.
+const EXECUTABLE: u32 = 1;
 /// With function descriptors, a function's address lies in a data segment.
 const HAS_DESCRIPTORS: bool = cfg!(all(target_arch = "powerpc64", target_endian = "big"));
 
@@ -28,7 +30,7 @@ unsafe extern "C" fn visit(info: *mut libc::dl_phdr_info, _: usize, search: *mut
     let headers = unsafe { std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
     let segments = headers.iter().filter(|header| header.p_type == libc::PT_LOAD).map(|header| {
         let start = (info.dlpi_addr as usize).wrapping_add(header.p_vaddr as usize);
-        (start..start.saturating_add(header.p_memsz as usize), header.p_flags & libc::PF_X != 0 || HAS_DESCRIPTORS)
+        (start..start.saturating_add(header.p_memsz as usize), header.p_flags & EXECUTABLE != 0 || HAS_DESCRIPTORS)
     });
     if !segments.clone().any(|(range, _)| range.contains(&search.address)) {
         return 0;

@@ -19,8 +19,21 @@ impl Module {
         format::containing(address)
     }
 
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
     pub fn of(library: Library) -> Option<Self> {
-        Self::containing(address_within(library)?)
+        let mut link_map: *const usize = std::ptr::null();
+        // SAFETY: the handle is open, and a link map's third word points at the library's dynamic section.
+        Self::containing(unsafe {
+            let status = libc::dlinfo(library.0 as _, libc::RTLD_DI_LINKMAP, (&raw mut link_map).cast());
+            (status == 0).then(|| link_map.add(2).read())
+        }?)
+    }
+
+    /// Without a way from a handle to its module, this finds only drivers and loaders, by a symbol that they all have.
+    #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+    pub fn of(library: Library) -> Option<Self> {
+        let module = Self::containing(library.symbol(c"clGetExtensionFunctionAddress")?)?;
+        module.with_library(|own| own == library)?.then_some(module)
     }
 
     /// The module that this code is linked into.
@@ -50,23 +63,25 @@ impl Module {
 
     /// A loader defines `clGetPlatformIDs` as loaders do, and has no `clIcdGetPlatformIDsKHR`.
     pub fn is_loader(&self) -> bool {
-        if self.name.is_empty() {
-            return false;
-        }
-        let Some(library) = self.reopen(0) else { return false };
         let defines = |symbol: Option<usize>| symbol.is_some_and(|address| self.has_code_at(address));
-        let is_loader = defines(self.loaders_symbol(library)) && !defines(library.symbol(c"clIcdGetPlatformIDsKHR"));
+        let has_its_symbols =
+            |library| defines(self.loaders_symbol(library)) && !defines(library.symbol(c"clIcdGetPlatformIDsKHR"));
+        !self.name.is_empty() && (self.is_ours() || self.with_library(has_its_symbols) == Some(true))
+    }
+
+    fn with_library<T>(&self, inspect: impl FnOnce(Library) -> T) -> Option<T> {
+        let library = self.reopen(0)?;
+        let result = inspect(library);
         // SAFETY: this gives back only the reference that was just taken.
         unsafe { library.close() };
-        is_loader || self.is_ours()
+        Some(result)
     }
 
     #[cfg(any(all(target_os = "linux", target_env = "gnu"), target_os = "freebsd"))]
     fn loaders_symbol(&self, library: Library) -> Option<usize> {
+        let name = c"clGetPlatformIDs".as_ptr();
         // SAFETY: the handle is open, and both strings end with a NUL.
-        let at = |version: &CStr| {
-            found(unsafe { libc::dlvsym(library.0 as _, c"clGetPlatformIDs".as_ptr(), version.as_ptr()) })
-        };
+        let at = |version: &CStr| found(unsafe { libc::dlvsym(library.0 as _, name, version.as_ptr()) });
         // A library without versions, such as Intel's CPU driver, matches whichever is asked for.
         at(c"OPENCL_1.0").filter(|&address| at(c"NO_SUCH_VERSION") != Some(address))
     }
@@ -101,22 +116,6 @@ fn found(result: *mut c_void) -> Option<usize> {
 
 fn own_address() -> usize {
     own_address as *const () as usize
-}
-
-#[cfg(any(target_os = "linux", target_os = "freebsd"))]
-fn address_within(library: Library) -> Option<usize> {
-    let mut link_map: *const usize = std::ptr::null();
-    // SAFETY: the handle is open, and a link map's third word points at the library's dynamic section.
-    unsafe {
-        let status = libc::dlinfo(library.0 as _, libc::RTLD_DI_LINKMAP, (&raw mut link_map).cast());
-        (status == 0).then(|| link_map.add(2).read())
-    }
-}
-
-/// These systems cannot lead from a handle to its module, but every driver and loader has this symbol.
-#[cfg(not(any(target_os = "linux", target_os = "freebsd")))]
-fn address_within(library: Library) -> Option<usize> {
-    library.symbol(c"clGetExtensionFunctionAddress")
 }
 
 fn mapped_file(address: usize) -> Option<PathBuf> {

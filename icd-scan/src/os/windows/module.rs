@@ -1,0 +1,62 @@
+//! A program or DLL that is mapped into this process.
+
+use super::{LONGEST_PATH, path_from_wide, region};
+use crate::os::Library;
+use std::{ffi::CStr, path::PathBuf};
+use windows_sys::Win32::System::{LibraryLoader::*, Memory::*};
+
+/// Its base address, which is also its handle.
+pub struct Module(usize);
+
+impl Module {
+    pub fn containing(address: usize) -> Option<Self> {
+        region(address).filter(|region| region.Type == MEM_IMAGE).map(|region| Module(region.AllocationBase as usize))
+    }
+
+    pub fn of(library: Library) -> Option<Self> {
+        Some(Module(library.0))
+    }
+
+    /// The module that this code is linked into.
+    pub fn ours() -> Option<Self> {
+        Self::containing(Self::ours as *const () as usize)
+    }
+
+    pub fn is_ours(&self) -> bool {
+        Self::ours().is_some_and(|ours| ours.0 == self.0)
+    }
+
+    pub fn has_code_at(&self, address: usize) -> bool {
+        let runnable = PAGE_EXECUTE | PAGE_EXECUTE_READ | PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY;
+        region(address).is_some_and(|region| region.AllocationBase as usize == self.0 && region.Protect & runnable != 0)
+    }
+
+    pub fn path(&self) -> Option<PathBuf> {
+        let mut path = vec![0; LONGEST_PATH];
+        // SAFETY: the buffer has that length.
+        let length = unsafe { GetModuleFileNameW(self.0 as _, path.as_mut_ptr(), LONGEST_PATH as u32) };
+        (length != 0).then(|| path_from_wide(&path))
+    }
+
+    /// Keeps it mapped for the rest of the process's life.
+    pub fn pin(&self) {
+        let flags = GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN;
+        // SAFETY: with the first flag, the name is an address within the module.
+        unsafe { GetModuleHandleExW(flags, self.0 as _, &mut std::ptr::null_mut()) };
+    }
+
+    /// A DLL has no symbol versions, so a loader is told by its name.
+    pub fn is_loader(&self) -> bool {
+        let is_named_so = |path: PathBuf| path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("OpenCL.dll"));
+        let exports = |name| Library(self.0).symbol(name).is_some();
+        self.is_ours()
+            || (exports(c"clGetPlatformIDs")
+                && !exports(c"clIcdGetPlatformIDsKHR")
+                && self.path().is_some_and(is_named_so))
+    }
+}
+
+/// A DLL's own symbols are never bound to another's.
+pub fn global_symbol(_: &CStr) -> Option<usize> {
+    None
+}

@@ -1,0 +1,116 @@
+//! Plausible answers to every call, from a device that supports everything and does nothing.
+
+use crate::call::Call;
+use crate::icd::{self, DEVICES, PLATFORMS};
+use crate::stage::{self, SCRIPT};
+use crate::table::Object;
+use cl_abi::*;
+use mock_script::{Quirk, quirk};
+use std::sync::atomic::{AtomicU8, Ordering};
+
+const WORK_GROUP_SIZE: usize = 256;
+
+pub unsafe fn serve(call: &Call) -> u64 {
+    let outcome = stage::reach(call.name).map_or_else(|| succeed(call), Err);
+    query::store(call.pointer("errcode_ret"), outcome.err().unwrap_or(CL_SUCCESS));
+    outcome.unwrap_or_else(|error| if call.returns == "cl_int" { error as u64 } else { 0 })
+}
+
+unsafe fn succeed(call: &Call) -> Result<u64, cl_int> {
+    let new = || Object::new(call.name, 0).handle::<c_void>();
+    let list = |handles: Vec<*mut c_void>, [room, out, count]: [&str; 3]| {
+        let request = (call.get(room) as cl_uint, call.pointer(out), call.pointer(count));
+        Ok(query::answer_list(handles, CL_DEVICE_NOT_FOUND, request) as u64)
+    };
+    if call.name.starts_with("clEnqueue") {
+        query::store(call.pointer("event"), new());
+    }
+    match call.name {
+        "clGetDeviceIDs" => list(devices_of(call.get("device_type")), ["num_entries", "devices", "num_devices"]),
+        "clCreateSubDevices" => list(vec![new(), new()], ["num_devices", "out_devices", "num_devices_ret"]),
+        "clCreateKernelsInProgram" => list(vec![new()], ["num_kernels", "kernels", "num_kernels_ret"]),
+        "clGetExtensionFunctionAddressForPlatform" => Ok(icd::extension_address(call.pointer("func_name")) as u64),
+        "clCreateContext" => {
+            let devices =
+                std::slice::from_raw_parts(call.pointer::<&Object>("devices"), call.get("num_devices") as usize);
+            stage::note(&format!("context {:?}", devices.iter().map(|device| device.index).collect::<Vec<_>>()));
+            Ok(new() as u64)
+        }
+        // What the kernel of `icd-scan check` leaves in its buffer.
+        "clEnqueueReadBuffer" if !SCRIPT.has(Quirk::KernelComputesNothing) => {
+            (0..call.get("size") as u32 / 4).for_each(|at| *call.pointer::<u32>("ptr").add(at as usize) = at + 1);
+            Ok(0)
+        }
+        name if name.ends_with("Info") => answer(call),
+        _ if call.returns == "cl_int" => Ok(0),
+        _ => Ok(new() as u64),
+    }
+}
+
+fn devices_of(device_type: cl_device_type) -> Vec<*mut c_void> {
+    let matches = |index: usize| {
+        SCRIPT.devices[index].device_type & device_type != 0 || (index == 0 && device_type == CL_DEVICE_TYPE_DEFAULT)
+    };
+    DEVICES.iter().filter(|device| matches(device.index)).map(|device| device.handle()).collect()
+}
+
+unsafe fn answer(call: &Call) -> Result<u64, cl_int> {
+    let (name, size_out) = (call.get("param_name") as cl_uint, call.pointer("param_value_size_ret"));
+    let scripted = quirk!(SCRIPT, Quirk::Answers(query, bytes) if *query == name => bytes.clone());
+    let mut value =
+        scripted.or_else(|| value(call, name)).filter(|_| !SCRIPT.has(Quirk::Refuses(name))).ok_or(CL_INVALID_VALUE)?;
+    if SCRIPT.has(Quirk::Unsteady(name)) {
+        static DRIFT: AtomicU8 = AtomicU8::new(0);
+        value[0] = DRIFT.fetch_add(1, Ordering::Relaxed);
+    }
+    let status = query::answer(&value, call.get("param_value_size") as usize, call.pointer("param_value"), size_out);
+    quirk!(SCRIPT, Quirk::ReportsSize(query, size) if *query == name => query::store(size_out, *size as usize));
+    Ok(status as u64)
+}
+
+unsafe fn value(call: &Call, name: cl_uint) -> Option<Vec<u8>> {
+    let text = |text: &str| [text.as_bytes(), b"\0"].concat();
+    let (number, word) = (|number: u32| number.to_ne_bytes().to_vec(), |word: usize| word.to_ne_bytes().to_vec());
+    let device = || &SCRIPT.devices[(*call.pointer::<Object>("device")).index];
+    Some(match name {
+        CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => text(&SCRIPT.name),
+        CL_PLATFORM_PROFILE => text("FULL_PROFILE"),
+        CL_PLATFORM_VERSION | CL_DEVICE_VERSION => text(&SCRIPT.version),
+        CL_PLATFORM_EXTENSIONS => text(&SCRIPT.extensions),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
+            mock_script::name_version("cl_khr_icd", if SCRIPT.is_icd2 { 2 } else { 1 })
+        }
+        CL_PLATFORM_ICD_SUFFIX_KHR => text(&SCRIPT.suffix),
+        CL_PLATFORM_UNLOADABLE_KHR => number(SCRIPT.is_unloadable.into()),
+        CL_DEVICE_NAME => text(&device().name),
+        CL_DEVICE_TYPE => device().device_type.to_ne_bytes().into(),
+        CL_DEVICE_EXTENSIONS => text(&device().extensions),
+        CL_DEVICE_UUID_KHR | CL_DRIVER_UUID_KHR => device().uuid.into(),
+        CL_DEVICE_LUID_KHR => device().uuid[..CL_LUID_SIZE_KHR].into(),
+        CL_DEVICE_LUID_VALID_KHR => number((device().uuid[0] != 0).into()),
+        CL_DEVICE_AVAILABLE | CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => number(CL_TRUE),
+        CL_DEVICE_IMAGE_SUPPORT | CL_DEVICE_PIPE_SUPPORT | CL_DEVICE_NODE_MASK_KHR => number(1),
+        CL_DEVICE_PARTITION_MAX_SUB_DEVICES | CL_DEVICE_MAX_COMPUTE_UNITS => number(2),
+        CL_DEVICE_PARTITION_PROPERTIES => word(CL_DEVICE_PARTITION_EQUALLY as usize),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => word(WORK_GROUP_SIZE),
+        CL_KERNEL_WORK_GROUP_SIZE => {
+            word(quirk!(SCRIPT, Quirk::KernelWorkGroupSize(size) => *size).unwrap_or(WORK_GROUP_SIZE))
+        }
+        CL_PROGRAM_BINARY_SIZES => word(1),
+        CL_PROGRAM_BINARIES => return Some(word(*call.pointer::<usize>("param_value").as_ref()?)),
+        CL_DEVICE_PLATFORM => word(PLATFORMS[0].handle::<c_void>() as usize),
+        CL_CONTEXT_DEVICES
+        | CL_QUEUE_CONTEXT
+        | CL_QUEUE_DEVICE
+        | CL_MEM_CONTEXT
+        | CL_MEM_ASSOCIATED_MEMOBJECT
+        | CL_EVENT_CONTEXT
+        | CL_EVENT_COMMAND_QUEUE
+        | CL_PROGRAM_CONTEXT
+        | CL_PROGRAM_DEVICES
+        | CL_KERNEL_CONTEXT
+        | CL_KERNEL_PROGRAM
+        | CL_SAMPLER_CONTEXT => word(Object::new(call.name, 0).handle::<c_void>() as usize),
+        _ => return None,
+    })
+}

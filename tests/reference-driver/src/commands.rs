@@ -1,0 +1,97 @@
+//! The commands that a queue takes.
+
+use crate::schedule::{self, Transfer};
+use crate::{buffer::Buffer, event::event_list, object::*, queue::Queue};
+use cl_abi::*;
+use std::sync::Arc;
+
+/// The last three parameters of every command.
+type Events = (cl_uint, *const cl_event, *mut cl_event);
+
+unsafe fn enqueue(
+    queue: cl_command_queue,
+    command: cl_command_type,
+    blocking: cl_bool,
+    (count, list, event_out): Events,
+    prepare: impl FnOnce() -> Outcome<Option<Transfer>>,
+) -> cl_int {
+    status(|| {
+        let queue = get::<Queue>(queue)?;
+        let waits_for = event_list(count, list).map_err(|_| CL_INVALID_EVENT_WAIT_LIST)?;
+        let event = schedule::submit(&queue, command, waits_for, prepare()?);
+        if blocking != CL_FALSE {
+            schedule::wait(std::slice::from_ref(&event))?;
+        }
+        if !event_out.is_null() {
+            *event_out = Arc::into_raw(event).cast_mut().cast();
+        }
+        Ok(())
+    })
+}
+
+/// A transfer from a buffer to the program's memory.
+unsafe fn download(buffer: cl_mem, offset: usize, size: usize, to: *const c_void) -> Outcome<Transfer> {
+    let buffer = get::<Buffer>(buffer)?;
+    require(!to.is_null(), CL_INVALID_VALUE)?;
+    Ok(Transfer { from: buffer.address(offset, size)?, to: to as usize, size, _buffers: vec![buffer] })
+}
+
+pub unsafe extern "system" fn clEnqueueReadBuffer(
+    queue: cl_command_queue,
+    buffer: cl_mem,
+    blocking: cl_bool,
+    offset: usize,
+    size: usize,
+    ptr: *mut c_void,
+    count: cl_uint,
+    list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    enqueue(queue, CL_COMMAND_READ_BUFFER, blocking, (count, list, event), || {
+        download(buffer, offset, size, ptr).map(Some)
+    })
+}
+
+pub unsafe extern "system" fn clEnqueueWriteBuffer(
+    queue: cl_command_queue,
+    buffer: cl_mem,
+    blocking: cl_bool,
+    offset: usize,
+    size: usize,
+    ptr: *const c_void,
+    count: cl_uint,
+    list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    enqueue(queue, CL_COMMAND_WRITE_BUFFER, blocking, (count, list, event), || {
+        download(buffer, offset, size, ptr).map(|back| Some(Transfer { from: back.to, to: back.from, ..back }))
+    })
+}
+
+pub unsafe extern "system" fn clEnqueueCopyBuffer(
+    queue: cl_command_queue,
+    source: cl_mem,
+    target: cl_mem,
+    source_offset: usize,
+    target_offset: usize,
+    size: usize,
+    count: cl_uint,
+    list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    enqueue(queue, CL_COMMAND_COPY_BUFFER, CL_FALSE, (count, list, event), || {
+        let (source, target) = (get::<Buffer>(source)?, get::<Buffer>(target)?);
+        let (from, to) = (source.address(source_offset, size)?, target.address(target_offset, size)?);
+        require(from.abs_diff(to) >= size, CL_MEM_COPY_OVERLAP)?;
+        Ok(Some(Transfer { from, to, size, _buffers: vec![source, target] }))
+    })
+}
+
+pub unsafe extern "system" fn clEnqueueMarkerWithWaitList(
+    queue: cl_command_queue,
+    count: cl_uint,
+    list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    enqueue(queue, CL_COMMAND_MARKER, CL_FALSE, (count, list, event), || Ok(None))
+}

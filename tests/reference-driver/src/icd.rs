@@ -1,0 +1,111 @@
+//! The driver's side of cl_khr_icd 2.0.
+
+use crate::object::{release, retain, status};
+use crate::{buffer::*, commands::*, context::*, event::*, platform::*, queue::*};
+use cl_abi::*;
+use std::{ffi::CStr, ptr::null_mut, sync::atomic::Ordering};
+
+/// None of these is exported, so none can be bound to the loader's function of the same name.
+static FUNCTIONS: Dispatch = Dispatch {
+    clGetPlatformIDs: platform_ids,
+    clGetPlatformInfo: platform_info,
+    clGetExtensionFunctionAddressForPlatform: extension_address_for,
+    clGetDeviceIDs,
+    clGetDeviceInfo,
+    clRetainDevice: keep_root_device,
+    clReleaseDevice: keep_root_device,
+    clCreateContext,
+    clCreateContextFromType,
+    clGetContextInfo,
+    clRetainContext: retain::<Context>,
+    clReleaseContext: release::<Context>,
+    clCreateCommandQueue,
+    clCreateCommandQueueWithProperties,
+    clGetCommandQueueInfo,
+    clRetainCommandQueue: retain::<Queue>,
+    clReleaseCommandQueue: release::<Queue>,
+    clFlush,
+    clFinish,
+    clCreateBuffer,
+    clCreateBufferWithProperties,
+    clCreateSubBuffer,
+    clGetMemObjectInfo,
+    clRetainMemObject: retain::<Buffer>,
+    clReleaseMemObject: release::<Buffer>,
+    clEnqueueReadBuffer,
+    clEnqueueWriteBuffer,
+    clEnqueueCopyBuffer,
+    clEnqueueMarkerWithWaitList,
+    // In an in-order queue, a barrier is a marker.
+    clEnqueueBarrierWithWaitList: clEnqueueMarkerWithWaitList,
+    clCreateUserEvent,
+    clSetUserEventStatus,
+    clWaitForEvents,
+    clGetEventInfo,
+    clRetainEvent: retain::<Event>,
+    clReleaseEvent: release::<Event>,
+    ..missing::TABLE
+};
+
+unsafe extern "system" fn platform_ids(room: cl_uint, out: *mut cl_platform_id, count: *mut cl_uint) -> cl_int {
+    query::answer_list([PLATFORM.handle()], CL_PLATFORM_NOT_FOUND_KHR, (room, out, count))
+}
+
+/// The loader builds its table from these answers.
+unsafe extern "system" fn function_address(platform: cl_platform_id, name: *const c_char) -> *mut c_void {
+    if check_platform(platform).is_err() || name.is_null() {
+        return null_mut();
+    }
+    let name = CStr::from_ptr(name);
+    let mut core_functions =
+        slot_names().zip(FUNCTIONS.addresses()).zip(CORE_SINCE).filter(|(_, since)| since.is_some());
+    core_functions.find(|((known, _), _)| *known == name).map_or(null_mut(), |((_, address), _)| *address)
+}
+
+/// The device exists already, so it is updated too. Later objects inherit the value.
+unsafe extern "system" fn set_dispatch_data(platform: cl_platform_id, data: *mut c_void) -> cl_int {
+    status(|| {
+        check_platform(platform)?;
+        PLATFORM.dispatch_data.store(data, Ordering::Release);
+        DEVICE.dispatch_data.store(data, Ordering::Release);
+        Ok(())
+    })
+}
+
+unsafe extern "system" fn extension_address_for(platform: cl_platform_id, name: *const c_char) -> *mut c_void {
+    check_platform(platform).map_or(null_mut(), |()| extension_address(name))
+}
+
+unsafe fn extension_address(name: *const c_char) -> *mut c_void {
+    match (!name.is_null()).then(|| CStr::from_ptr(name).to_bytes()) {
+        Some(b"clIcdGetPlatformIDsKHR") => platform_ids as *mut c_void,
+        Some(b"clIcdGetFunctionAddressForPlatformKHR") => function_address as *mut c_void,
+        Some(b"clIcdSetPlatformDispatchDataKHR") => set_dispatch_data as *mut c_void,
+        _ => null_mut(),
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
+    extension_address(name)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "system" fn clIcdGetPlatformIDsKHR(
+    room: cl_uint,
+    out: *mut cl_platform_id,
+    count: *mut cl_uint,
+) -> cl_int {
+    platform_ids(room, out, count)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "system" fn clGetPlatformInfo(
+    platform: cl_platform_id,
+    name: cl_platform_info,
+    room: usize,
+    out: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    platform_info(platform, name, room, out, size)
+}

@@ -1,0 +1,82 @@
+//! Runs each command on the thread that makes it ready, so the driver needs no thread of its own.
+
+use crate::{buffer::Buffer, event::Event, object::*, queue::Queue};
+use cl_abi::*;
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+pub struct Transfer {
+    pub from: usize,
+    pub to: usize,
+    pub size: usize,
+    /// Kept alive until the transfer has run.
+    pub _buffers: Vec<Shared<Buffer>>,
+}
+
+struct Command {
+    event: Shared<Event>,
+    waits_for: Vec<Shared<Event>>,
+    transfer: Option<Transfer>,
+}
+
+/// Of all queues, in the order of submission.
+static PENDING: Mutex<Vec<Command>> = Mutex::new(Vec::new());
+static PROGRESS: Condvar = Condvar::new();
+
+fn pending() -> MutexGuard<'static, Vec<Command>> {
+    PENDING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub unsafe fn submit(
+    queue: &Shared<Queue>,
+    command: cl_command_type,
+    waits_for: Vec<Shared<Event>>,
+    transfer: Option<Transfer>,
+) -> Shared<Event> {
+    let (context, status) = (queue.context.clone(), AtomicI32::new(CL_QUEUED));
+    let event = queue.child(Event { context, queue: Some(queue.clone()), command, status });
+    let mut pending = pending();
+    pending.push(Command { event: event.clone(), waits_for, transfer });
+    run_what_is_ready(&mut pending);
+    event
+}
+
+pub unsafe fn finish_user_event(event: &Event, status: cl_int) -> Outcome<()> {
+    let mut pending = pending();
+    require(event.status() == CL_SUBMITTED, CL_INVALID_OPERATION)?;
+    event.status.store(status, Ordering::Release);
+    run_what_is_ready(&mut pending);
+    Ok(())
+}
+
+pub fn wait(events: &[Shared<Event>]) -> Outcome<()> {
+    drop(PROGRESS.wait_while(pending(), |_| outcome(events).is_none()));
+    outcome(events).unwrap_or(Ok(()))
+}
+
+/// None while any of the events is unfinished.
+fn outcome(events: &[Shared<Event>]) -> Option<Outcome<()>> {
+    let all_succeeded = events.iter().all(|event| event.status() == CL_COMPLETE);
+    let all_finished = events.iter().all(|event| event.status() <= CL_COMPLETE);
+    all_finished.then(|| require(all_succeeded, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST))
+}
+
+/// One pass is enough, since a command can only wait for earlier ones.
+unsafe fn run_what_is_ready(pending: &mut Vec<Command>) {
+    let mut held_queues = Vec::new();
+    pending.retain(|command| {
+        let queue = command.event.queue.as_ref().map(|queue| queue.handle::<c_void>());
+        let Some(outcome) = outcome(&command.waits_for).filter(|_| !held_queues.contains(&queue)) else {
+            held_queues.push(queue);
+            return true;
+        };
+        if let (Ok(()), Some(transfer)) = (outcome, &command.transfer) {
+            std::ptr::copy(transfer.from as *const u8, transfer.to as *mut u8, transfer.size);
+        }
+        command.event.status.store(outcome.err().unwrap_or(CL_COMPLETE), Ordering::Release);
+        false
+    });
+    // An unloadable driver leaves nothing on the heap.
+    pending.shrink_to_fit();
+    PROGRESS.notify_all();
+}
