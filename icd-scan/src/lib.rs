@@ -28,3 +28,6 @@ pub mod visibility;
 
 pub use platform::{Device, Platform};
 pub use skip::Skip;
+
+/// The loader's `CL_ICDL_VENDOR`, by which the command also knows the loader's file without running it.
+pub static LOADER_VENDOR: &[u8] = b"The ocl-loader project\0";

@@ -28,11 +28,16 @@ pub fn library_line(bytes: &[u8]) -> Result<&[u8], Skip> {
     lines.find(|line| !line.is_empty() && !line.starts_with(b"#")).ok_or(Skip::Empty)
 }
 
-/// Escapes what a terminal would act on: control characters, and those that reorder or break a line.
+/// Control characters, those that reorder or break a line, and the two that XML forbids.
+pub fn is_unprintable(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
+}
+
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}') {
+        if is_unprintable(character) {
             shown.extend(character.escape_default());
         } else {
             shown.push(character);

@@ -3,7 +3,7 @@
 use crate::{Device, Platform, pattern::Pattern};
 use cl_abi::*;
 
-const TYPES: [(&str, cl_device_type); 3] =
+pub const TYPES: [(&str, cl_device_type); 3] =
     [("gpu", CL_DEVICE_TYPE_GPU), ("cpu", CL_DEVICE_TYPE_CPU), ("accelerator", CL_DEVICE_TYPE_ACCELERATOR)];
 
 /// The devices that any pattern admits, in the driver's order.

@@ -59,13 +59,14 @@ unsafe extern "system" fn clGetICDLoaderInfoOCLICD(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
+    let opencl_version = format!("OpenCL {LATEST_VERSION}\0");
     let text = match param_name {
-        CL_ICDL_OCL_VERSION => format!("OpenCL {LATEST_VERSION}\0"),
-        CL_ICDL_VERSION => concat!(env!("CARGO_PKG_VERSION"), "\0").into(),
-        CL_ICDL_NAME => "ocl-loader\0".into(),
-        CL_ICDL_VENDOR => "The ocl-loader project\0".into(),
+        CL_ICDL_OCL_VERSION => opencl_version.as_bytes(),
+        CL_ICDL_VERSION => concat!(env!("CARGO_PKG_VERSION"), "\0").as_bytes(),
+        CL_ICDL_NAME => b"ocl-loader\0",
+        CL_ICDL_VENDOR => icd_scan::LOADER_VENDOR,
         _ => return CL_INVALID_VALUE,
     };
     // SAFETY: the program vouches for the buffers.
-    unsafe { query::answer(text.as_bytes(), param_value_size, param_value, param_value_size_ret) }
+    unsafe { query::answer(text, param_value_size, param_value, param_value_size_ret) }
 }

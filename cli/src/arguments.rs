@@ -1,0 +1,140 @@
+//! The command line. The help, the man pages and the completions all come from here.
+
+use clap::{Args, Parser, Subcommand, ValueHint, builder::NonEmptyStringValueParser};
+use std::{ffi::OsString, path::PathBuf, time::Duration};
+
+const EXAMPLES: &str = "\
+Examples:
+  icd-scan                                  Why does my program see no device?
+  icd-scan add libnvidia-opencl.so.1        Register a driver, without root
+  icd-scan disable rusticl                  Keep a driver out of all programs
+  icd-scan run --devices gpu -- clinfo -l   Show one program only the GPUs
+  icd-scan check ./libmydriver.so           Test a driver against cl_khr_icd
+
+Exit status:
+  0 if programs will find a usable device, 1 if they will not, 2 for wrong use.";
+
+/// Shows the OpenCL drivers and devices that programs will find, and why others are missing
+#[derive(Parser)]
+#[command(name = "icd-scan", version, after_help = EXAMPLES, disable_help_subcommand = true)]
+pub struct Arguments {
+    /// Print the report as one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub options: Options,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+/// Lists the OpenCL layers that programs will load, first called first
+#[derive(Parser)]
+#[command(name = "cllayerinfo", version)]
+pub struct LayerInfoArguments {
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Args)]
+pub struct Options {
+    /// The loader to use, in place of the one installed beside this command
+    #[arg(long, global = true, value_name = "PATH", value_hint = ValueHint::FilePath)]
+    pub loader: Option<PathBuf>,
+    /// How long a driver or a layer may take before it counts as hung
+    #[arg(long, global = true, value_name = "SECONDS", default_value = "20", value_parser = seconds)]
+    pub timeout: Duration,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Try a driver's library, and register it
+    Add(Add),
+    /// Delete a driver's registration
+    Remove(Target),
+    /// Keep a driver from being loaded
+    Disable(Target),
+    /// Undo `disable`
+    Enable(Target),
+    /// Run a program on this loader, and pass on its exit status
+    Run(Run),
+    /// Test drivers against cl_khr_icd
+    #[command(after_help = "Exit status:\n  0 with no errors, 1 with any, 2 for wrong use.")]
+    Check(Check),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    #[command(hide = true)]
+    Manuals { folder: PathBuf },
+}
+
+#[derive(Args)]
+pub struct Add {
+    /// A path, or a file name on the library path
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub library: PathBuf,
+    /// The name to register it under, in place of the library's
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    pub name: Option<String>,
+    /// Register it even if it does not work now
+    #[arg(long)]
+    pub force: bool,
+    /// Change the system's configuration, not your own
+    #[arg(long)]
+    pub system: bool,
+}
+
+#[derive(Args)]
+pub struct Target {
+    /// A driver's name, as the report shows it
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    pub name: String,
+    /// Change the system's configuration, not your own
+    #[arg(long)]
+    pub system: bool,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// Only these drivers, in this order
+    #[arg(long, value_name = "PATTERNS")]
+    pub select: Vec<String>,
+    /// Never these drivers
+    #[arg(long, value_name = "PATTERNS")]
+    pub disable: Vec<String>,
+    /// Only these devices: gpu, cpu, accelerator, all, a UUID or a name pattern
+    #[arg(long, value_name = "PATTERNS")]
+    pub devices: Vec<String>,
+    /// Add a layer; the last is called first
+    #[arg(long, value_name = "LIBRARY", value_hint = ValueHint::FilePath)]
+    pub layer: Vec<PathBuf>,
+    /// The program, and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
+    pub program: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// A library, an .icd file or a registered name; all registered drivers if none is given
+    #[arg(value_name = "DRIVER", value_hint = ValueHint::FilePath)]
+    pub drivers: Vec<PathBuf>,
+    /// List the rules, and run none
+    #[arg(long, conflicts_with_all = ["drivers", "junit"])]
+    pub list: bool,
+    /// Run only these rules, such as 'objects.*'
+    #[arg(long, value_name = "PATTERNS")]
+    pub only: Vec<String>,
+    /// Report these rules' failures, but do not count them
+    #[arg(long, value_name = "PATTERNS")]
+    pub waive: Vec<String>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub junit: Option<PathBuf>,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above zero")
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    ocl_loader_tools::cllayerinfo_main()
+}
