@@ -67,7 +67,8 @@ pub fn add_drivers(search: &mut Search, system: &dyn System) {
     }
 
     // DXGI is slow to start, so it is asked only when there is something to order.
-    let needs_order = found.len() > 1 && found.iter().any(|(luid, _)| luid.is_some());
+    let differ = found.windows(2).any(|pair| matches!(pair, [(_, one), (_, other)] if one.library != other.library));
+    let needs_order = differ && found.iter().any(|(luid, _)| luid.is_some());
     let adapters = if needs_order { system.dxgi_order() } else { Vec::new() };
     found.sort_by_key(|(luid, _)| adapters.iter().position(|adapter| Some(*adapter) == *luid).unwrap_or(usize::MAX));
     for (_, candidate) in found {

@@ -8,6 +8,7 @@ mod icd2;
 mod kernels;
 mod objects;
 mod programs;
+mod queries;
 mod tables;
 
 use super::rule::{Judgement, Rule, fail};
@@ -18,7 +19,7 @@ const INFERRING: &str = "cl_khr_icd, Inferring Vendors From Function Call Argume
 const PLATFORM_INFO: &str = "OpenCL API, Querying Platform Info";
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
-    let objects = [objects::RULES, programs::RULES, commands::RULES];
+    let objects = [objects::RULES, programs::RULES, commands::RULES, queries::RULES];
     [entry::RULES, icd2::RULES]
         .into_iter()
         .chain(objects)

@@ -1,0 +1,59 @@
+//! The properties, on seeded inputs that are made of the pieces that each parser cares about.
+#![cfg(unix)]
+
+mod properties;
+
+use cl_abi::Version;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::{collection::vec, prelude::*, sample::select};
+
+fn holds(property: fn(&[u8]), pieces: &[&'static str]) {
+    let known = select(pieces.to_vec()).prop_map(|piece| piece.as_bytes().to_vec());
+    let input = vec(prop_oneof![12 => known, 1 => vec(any::<u8>(), 1..4)], 0..14).prop_map(|pieces| pieces.concat());
+    let config = Config { cases: 4000, rng_seed: RngSeed::Fixed(31), failure_persistence: None, ..Config::default() };
+    TestRunner::new(config)
+        .run(&input, |bytes| {
+            property(&bytes);
+            Ok(())
+        })
+        .unwrap();
+}
+
+#[test]
+fn an_icd_file_reads_the_same_however_it_is_saved() {
+    holds(properties::icd_file, &["lib.so", "/opt/a b", "#", " ", "\t", "\n", "\r", "\u{feff}"]);
+}
+
+#[test]
+fn lists_split_and_patterns_match_as_defined() {
+    holds(properties::lists, &["a", "A", "ab", "b", "*", "*", ",", ":", " ", "é"]);
+}
+
+#[test]
+fn a_settings_file_reads_the_same_however_it_is_saved() {
+    holds(
+        properties::settings_file,
+        &["{", "}", "{}", r#"{"disable": ["a"]}"#, r#""sort":"#, r#""none""#, "1", "[", ",", " ", "\n"],
+    );
+}
+
+#[test]
+fn a_version_survives_being_written() {
+    holds(properties::version, &["1", "3", "0", "3.1", "99999", ".", " ", "x"]);
+}
+
+#[test]
+fn the_order_is_stable_and_starts_no_device_for_nothing() {
+    holds(properties::order, &["\u{2}", "\u{3}", "\n", "\u{1a}", "B", "0"]);
+}
+
+#[test]
+fn each_version_has_its_table_length() {
+    let length = |text: &str| Version::parse(text.as_bytes()).map(Version::table_length);
+    let versions = ["1.0 x", "1.1", "1.2 x", "2.0 x", "2.1 x", "2.2 x", "3.0 x", "3.1 x", "9.0 x", "0.1 x"];
+    assert_eq!(
+        versions.map(|version| length(&format!("OpenCL {version}"))),
+        [66, 89, 108, 136, 144, 146, 149, 150, 150, 66].map(Some)
+    );
+    assert_eq!(["", "OpenCL", "OpenCL 3", "OpenCL .1", "opencl 3.0", "OpenCL +3.0"].map(length), [None; 6]);
+}

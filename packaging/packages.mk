@@ -1,0 +1,24 @@
+# The source archive, and the packages that are built from it. Included by the Makefile.
+
+.PHONY: dist deb rpm
+
+PACKAGES := $(abspath $(TARGET))/packages
+NAME := ocl-loader-$(VERSION)
+ARCHIVE := $(PACKAGES)/$(NAME).tar.gz
+
+# The tracked files and the vendored crates, which is all that an offline build needs.
+dist:
+	rm -rf $(PACKAGES)/$(NAME) && mkdir -p $(PACKAGES)/$(NAME)
+	git ls-files -z | xargs -0 cp --parents --preserve=mode --target-directory $(PACKAGES)/$(NAME)
+	$(CARGO) vendor --locked --quiet $(PACKAGES)/$(NAME)/vendor
+	tar -C $(PACKAGES) --sort=name --owner=0 --group=0 --mtime="@$$(git log -1 --format=%ct)" -cf - $(NAME) | gzip -1n > $(ARCHIVE)
+
+# Neither build checks its dependencies, since cargo may come from rustup.
+deb: dist
+	cp -r packaging/debian $(PACKAGES)/$(NAME)/debian
+	cp packaging/generated/ocl-loader.symbols $(PACKAGES)/$(NAME)/debian
+	cd $(PACKAGES)/$(NAME) && env -u CARGO_TARGET_DIR -u MAKEFLAGS dpkg-buildpackage --build=binary --no-sign --no-check-builddeps
+
+rpm: dist
+	env -u CARGO_TARGET_DIR -u MAKEFLAGS rpmbuild -bb --nodeps --define '_topdir $(PACKAGES)/rpm' \
+	    --define '_sourcedir $(PACKAGES)' --define '_rpmdir $(PACKAGES)' packaging/ocl-loader.spec

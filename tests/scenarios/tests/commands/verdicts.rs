@@ -1,0 +1,182 @@
+use crate::{column, row, scan};
+use scenarios::*;
+use serde_json::Value;
+use std::os::unix::fs::{PermissionsExt, chown};
+use std::{fs, process::Command};
+
+scenarios![
+    libraries_that_do_not_load_are_told_apart,
+    libraries_that_are_no_drivers_are_told_apart,
+    drivers_without_platforms_or_devices_say_why,
+    a_crash_an_exit_or_a_hang_spoils_nothing_else,
+    drivers_that_crash_only_together_are_named,
+    a_second_registration_is_noted,
+    a_driver_that_is_not_chosen_names_the_setting_and_is_not_opened,
+    files_and_places_that_are_passed_over_are_explained,
+    faults_in_settings_are_named,
+    a_broken_layer_is_explained,
+    an_unregistered_driver_is_found_and_its_fix_works,
+    variables_that_privilege_ignores_are_named: ROOT,
+];
+
+#[track_caller]
+fn assert_problem(report: &Value, subject: &str, kind: &str, cause: &str, fix: &str) {
+    let problem = row(&report["problems"], "subject", subject);
+    assert_eq!(problem["kind"], kind, "{problem:#}");
+    assert_contains(problem["cause"].as_str().unwrap(), &[cause]);
+    assert_contains(problem["fix"].as_str().unwrap(), &[fix]);
+}
+
+fn report(world: &World, status: i32) -> Value {
+    scan(world, &["--json"]).expect_code(status).json()
+}
+
+fn libraries_that_do_not_load_are_told_apart(world: &World) {
+    let good = world.install(Script::new("good"));
+    let shared =
+        |name, flag| world.compile("cc", "links_loader.c", name, &["-shared", "-fPIC", "-Wl,--no-as-needed", flag]);
+    shared("libgone.so", "-Wl,-soname,libgone.so.3");
+    world.register("vendors/needy.icd", shared("libneedy.so", "libgone.so"));
+    world.register("vendors/lost.icd", "libnowhere.so");
+    world.register("vendors/moved.icd", "/nowhere/lib.so");
+    world.register("vendors/text.icd", world.write("text.so", [b'x'; 100]));
+    let mut foreign = fs::read(good).unwrap();
+    // The ELF header's machine, now RISC-V.
+    foreign[18] = 243;
+    world.register("vendors/foreign.icd", world.write("foreign.so", foreign));
+
+    let report = report(world, 0);
+    assert_problem(&report, "lost", "library_not_found", "libnowhere.so", "lost.icd");
+    assert_problem(&report, "moved", "library_not_found", "/nowhere/lib.so", "moved.icd");
+    assert_problem(&report, "needy", "missing_dependency", "needs libgone.so.3", "LD_LIBRARY_PATH");
+    assert_problem(&report, "foreign", "other_architecture", "Riscv64", "harmless");
+    assert_problem(&report, "text", "cannot_load", "invalid ELF header", "text.icd");
+}
+
+fn libraries_that_are_no_drivers_are_told_apart(world: &World) {
+    world.register("vendors/maths.icd", "libm.so.6");
+    world.register("vendors/loop.icd", world.loader_path());
+    let report = report(world, 1);
+    assert_problem(&report, "maths", "not_a_driver", "lacks clGetExtensionFunctionAddress", "maths.icd");
+    assert_problem(&report, "loop", "loader", "is an OpenCL loader", "loop.icd");
+}
+
+fn drivers_without_platforms_or_devices_say_why(world: &World) {
+    assert_problem(&report(world, 1), "no driver", "no_driver", "is registered", "pocl-opencl-icd");
+    world.install(Script::new("none").failing("clIcdGetPlatformIDsKHR", CL_OUT_OF_HOST_MEMORY));
+    world.install(Script::new("rusticl").counting(0, 0));
+    world.install(Script::new("torn").icd2().with(Quirk::TaggedOnlyAt(0)));
+    let report = report(world, 1);
+    assert_problem(&report, "none", "no_platform", "CL_OUT_OF_HOST_MEMORY", "icd-scan disable none");
+    assert_problem(&report, "rusticl", "no_device", "no device", "RUSTICL_ENABLE");
+    assert_problem(&report, "torn", "bad_platform", "ICD 2 tags", "icd-scan check");
+}
+
+fn a_crash_an_exit_or_a_hang_spoils_nothing_else(world: &World) {
+    world.install(Script::new("good"));
+    world.install(Script::new("late").at("unload", Act::Crash));
+    assert_problem(&report(world, 0), "late", "bad_exit", "SIGSEGV while the process was exiting", "disable late");
+
+    world.install(Script::new("crashes").at("clGetDeviceIDs", Act::Crash));
+    world.install(Script::new("exits").at("load", Act::Exit));
+    world.install(Script::new("hangs").at("load", Act::Hang));
+    let report = scan(world, &["--json", "--timeout", "3"]).expect_code(1).json();
+    assert_problem(&report, "crashes", "crash", "SIGSEGV while starting the devices", "icd-scan disable crashes");
+    assert_problem(&report, "exits", "crash", "status 7", "icd-scan disable exits");
+    assert_problem(&report, "hangs", "hang", "hung for 3 s while loading", "icd-scan disable hangs");
+    assert_eq!(column(&report["platforms"], "name"), ["good", "late"]);
+}
+
+fn drivers_that_crash_only_together_are_named(world: &World) {
+    for name in ["a", "c"] {
+        world.install(Script::new(name).at("load", Act::Clash));
+    }
+    for name in ["b", "d"] {
+        world.install(Script::new(name));
+    }
+    let report = report(world, 1);
+    assert_eq!(column(&report["drivers"], "verdict"), ["ok"; 4]);
+    assert_problem(&report, "a and c", "crash_together", "SIGSEGV", "icd-scan disable a, or: icd-scan disable c");
+}
+
+fn a_second_registration_is_noted(world: &World) {
+    fs::hard_link(world.install(Script::new("a")), "mocks/twin.so").unwrap();
+    fs::copy("mocks/liba.so.json", "mocks/twin.so.json").unwrap();
+    world.register("vendors/b.icd", world.path("mocks/twin.so"));
+    let report = report(world, 0);
+    assert_problem(&report, "b", "registered_twice", "a.icd", "b.icd");
+    assert_eq!(column(&report["platforms"], "name"), world.names());
+}
+
+fn a_driver_that_is_not_chosen_names_the_setting_and_is_not_opened(world: &World) {
+    for name in ["filed", "variable", "other"] {
+        world.install(Script::new(name));
+    }
+    world.write("config/OpenCL/loader.json", r#"{"disable": ["fil*"]}"#);
+    let report = report(world.set("OCL_ICD_DISABLE", "variable").set("OCL_ICD_SELECT", "typo"), 1);
+    assert_problem(&report, "filed", "disabled", "`fil*` in /", "icd-scan enable 'fil*'");
+    assert_problem(&report, "variable", "disabled", "in OCL_ICD_DISABLE", "unset OCL_ICD_DISABLE");
+    assert_problem(&report, "other", "not_selected", "OCL_ICD_SELECT", "unset OCL_ICD_SELECT");
+    assert_problem(&report, "OCL_ICD_SELECT", "bad_setting", "`typo`, which names no driver", "unset");
+    assert_eq!(world.events(&["load"]).len(), 0);
+}
+
+fn files_and_places_that_are_passed_over_are_explained(world: &World) {
+    world.write("vendors/masked.icd", "");
+    world.write("vendors/wide.icd", b"\xFF\xFEl\0");
+    world.register("later/masked.icd", "libhidden.so");
+    world.unset("OCL_ICD_VENDORS").set_list("OPENCL_VENDOR_PATH", &[&world.path("vendors"), &world.path("later")]);
+    let listed = report(world, 1);
+    assert_eq!(column(&listed["drivers"], "verdict"), ["empty", "bad_file", "hidden"]);
+    assert_problem(&listed, "wide", "bad_file", "save it as UTF-8", "wide.icd");
+
+    let open = world.write("config/OpenCL/vendors/a.icd", "").with_file_name("");
+    fs::set_permissions(&open, fs::Permissions::from_mode(0o777)).unwrap();
+    let implicit = report(world.unset("OPENCL_VENDOR_PATH").set("OCL_ICD_DISABLE", "*"), 1);
+    assert_problem(
+        &implicit,
+        open.to_str().unwrap().trim_end_matches('/'),
+        "untrusted",
+        "writable by everyone",
+        "chmod o-w",
+    );
+}
+
+fn faults_in_settings_are_named(world: &World) {
+    world.install(Script::new("a"));
+    let file = world.write("config/OpenCL/loader.json", r#"{"visible_device": ["gpu"]}"#);
+    world
+        .set("OCL_ICD_VISIBLE_DEVICES", "gpu")
+        .set("OCL_ICD_DEFAULT_PLATFORM", "4")
+        .set("OCL_ICD_PLATFORM_SORT", "fast");
+    let report = report(world, 1);
+    assert_problem(&report, file.to_str().unwrap(), "bad_setting", "unknown key \"visible_device\"", "loader.json");
+    assert_problem(&report, "OCL_ICD_VISIBLE_DEVICES", "devices_hidden", "hides every device", "unset");
+    assert_problem(&report, "OCL_ICD_DEFAULT_PLATFORM", "bad_setting", "names no platform", "unset");
+    assert_problem(&report, "OCL_ICD_PLATFORM_SORT", "bad_setting", "neither", "unset");
+}
+
+fn a_broken_layer_is_explained(world: &World) {
+    world.install(Script::new("a"));
+    world.use_layers([Script::layer("bare").with(Quirk::NoLayerTable)]);
+    assert_problem(&report(world, 0), "libbare", "bad_layer", "no readable table", "OPENCL_LAYERS");
+    world.use_layers([Script::layer("wild").at("clInitLayerWithProperties", Act::Crash)]);
+    assert_problem(&report(world, 1), "libwild", "crash", "SIGSEGV", "OPENCL_LAYERS");
+}
+
+fn an_unregistered_driver_is_found_and_its_fix_works(world: &World) {
+    let library = world.mock_from(&artifacts().join("libmock.so"), "mocks/libnvidia-opencl.so.1", Script::new("gpu"));
+    let library = library.to_str().unwrap();
+    world.unset("OCL_ICD_VENDORS").set("OCL_ICD_SELECT", "libnvidia*").set("LD_LIBRARY_PATH", world.path("mocks"));
+    assert_problem(&report(world, 1), library, "unregistered", "NVIDIA", &format!("icd-scan add {library}"));
+    scan(world, &["add", library]).expect_code(0);
+    assert!(!column(&report(world, 0)["problems"], "subject").contains(&library));
+}
+
+fn variables_that_privilege_ignores_are_named(world: &World) {
+    let command = world.copy(&artifacts().join("icd-scan"), "setgid-scan");
+    chown(&command, None, Some(65534)).unwrap();
+    fs::set_permissions(&command, fs::Permissions::from_mode(0o2755)).unwrap();
+    let report = Command::new(command).arg("--json").run().json();
+    assert_problem(&report, "OCL_ICD_VENDORS, OPENCL_LAYER_PATH", "ignored_variables", "privileged", "--system");
+}

@@ -1,0 +1,129 @@
+use scenarios::*;
+use std::process::Command;
+
+scenarios![
+    both_styles_load_side_by_side_and_the_last_is_called_first,
+    a_broken_or_repeated_layer_is_skipped_with_its_reason,
+    tables_may_be_shorter_or_longer_than_ours,
+    a_layer_may_call_down_while_it_starts_and_stops,
+    at_exit_calls_pass_the_stopped_layers_but_not_the_old_ones,
+    an_old_style_layer_pins_the_loader,
+    legacy_termination_uses_the_old_start_and_tears_nothing_down,
+    the_example_layer_counts_calls,
+];
+
+const STARTS: &[&str] = &["clInitLayer", "clInitLayerWithProperties"];
+
+fn both_styles_load_side_by_side_and_the_last_is_called_first(world: &World) {
+    world.install(Script::new("driver"));
+    for name in ["b", "a"] {
+        world.register(&format!("layers/{name}.lay"), world.mock(Script::layer(name)));
+    }
+    world.use_layers([Script::layer("old").old_style(), Script::layer("new").unexported("clInitLayer")]);
+    assert_eq!(world.load().finish(), CL_SUCCESS);
+    let new = "clInitLayerWithProperties";
+    assert_eq!(
+        world.events(STARTS),
+        [format!("a:{new}"), format!("b:{new}"), "old:clInitLayer".into(), format!("new:{new}")]
+    );
+    assert_eq!(world.events(&["clFinish"]), ["new", "old", "b", "a", "driver"].map(|name| format!("{name}:clFinish")));
+}
+
+fn a_broken_or_repeated_layer_is_skipped_with_its_reason(world: &World) {
+    world.install(Script::new("driver"));
+    world.register("layers/good.lay", world.mock(Script::layer("good")));
+    world.register("layers/lost.lay", "libnowhere.so");
+    world.register("layers/maths.lay", "libm.so.6");
+    world.use_layers([
+        Script::layer("fails").failing("clInitLayerWithProperties", CL_INVALID_VALUE),
+        Script::layer("bare").with(Quirk::NoLayerTable),
+        Script::layer("future").with(Quirk::Answers(CL_LAYER_API_VERSION, 200u32.to_ne_bytes().into())),
+        Script::layer("mute").with(Quirk::Refuses(CL_LAYER_API_VERSION)),
+        Script::layer("no-start").old_style().unexported("clInitLayer"),
+        Script::layer("good"),
+    ]);
+    world.set("OCL_ICD_LOG", "warn").load().finish();
+    assert_eq!(
+        world.events(&["clFinish", "clDeinitLayer"]),
+        ["bare:clDeinitLayer", "good:clFinish", "driver:clFinish"]
+    );
+    let reasons = [
+        "No such file",
+        "lacks clGetLayerInfo",
+        "start: CL_INVALID_VALUE",
+        "no readable table",
+        "version 200",
+        "does not answer",
+    ];
+    assert_contains(&world.output(), &[&reasons[..], &["lacks clInitLayer", "loaded already"]].concat());
+}
+
+fn tables_may_be_shorter_or_longer_than_ours(world: &World) {
+    world.install(Script::new("driver"));
+    let of_length = |name, table_length| Script { table_length, ..Script::layer(name) };
+    let finish = slot::clFinish.index();
+    world.use_layers([
+        of_length("too-short", finish),
+        of_length("short", finish + 1),
+        of_length("long", SLOT_COUNT + 50),
+        of_length("boastful", finish + 1).with(Quirk::ReportsLayerLength(u32::MAX)),
+        of_length("modest", SLOT_COUNT).with(Quirk::ReportsLayerLength(finish as u32)),
+    ]);
+    let loader = world.load();
+    assert_eq!((loader.finish(), unsafe { (loader.cl.clRetainDevice)(loader.object()) }), (CL_SUCCESS, CL_SUCCESS));
+    assert_eq!(
+        world.events(&["clFinish"]),
+        ["boastful", "long", "short", "driver"].map(|name| format!("{name}:clFinish"))
+    );
+}
+
+fn a_layer_may_call_down_while_it_starts_and_stops(world: &World) {
+    for name in ["a", "b"] {
+        world.install(Script::new(name));
+    }
+    let low =
+        Script::layer("low").at("clInitLayerWithProperties", Act::CallLoader).at("clDeinitLayer", Act::CallLoader);
+    let loader = world.use_layers([low, Script::layer("high")]).load();
+    loader.platforms();
+    loader.close();
+    let events = ["low:saw 2", "high:clDeinitLayer", "low:clDeinitLayer", "low:saw 2"];
+    assert_eq!(world.events(&["saw", "clDeinitLayer"]), events);
+    assert_eq!(["mocks/liblow.so", "mocks/libhigh.so"].map(|layer| is_mapped(layer.as_ref())), [false; 2]);
+}
+
+fn at_exit_calls_pass_the_stopped_layers_but_not_the_old_ones(world: &World) {
+    world.install(Script::new("driver"));
+    let watching = |name| Script::new(name).with(Quirk::Intercepts("clGetPlatformIDs".into()));
+    let layers = [watching("new-low"), watching("old").old_style(), watching("new-high").with(Quirk::CopiesTarget)];
+    let plugin = world.compile("cc", "plugin.c", "plugin.so", &["-shared", "-fPIC"]);
+    assert_eq!(Command::new(world.use_layers(layers).program("host", &[])).arg(plugin).ok(), "at exit: 0 1 0 driver\n");
+    let calls = ["new-high", "old", "new-low"].map(|name| format!("{name}:clGetPlatformIDs"));
+    let ending = ["new-high:clDeinitLayer", "new-low:clDeinitLayer", "old:clGetPlatformIDs"].map(String::from);
+    assert_eq!(world.events(&["clGetPlatformIDs", "clDeinitLayer"]), [calls, ending].concat());
+}
+
+fn an_old_style_layer_pins_the_loader(world: &World) {
+    world.install(Script::new("driver").unloadable());
+    let loader = world.use_layers([Script::layer("old").old_style()]).load();
+    loader.platforms();
+    loader.close();
+    assert_eq!((is_mapped(&world.loader_path()), world.events(&["unload"]).len()), (true, 0));
+}
+
+fn legacy_termination_uses_the_old_start_and_tears_nothing_down(world: &World) {
+    world.install(Script::new("driver").unloadable());
+    let loader = world.use_layers([Script::layer("both")]).set("OCL_ICD_FORCE_LEGACY_TERMINATION", "True").load();
+    loader.platforms();
+    loader.close();
+    assert_eq!(world.events(&[STARTS, &["clDeinitLayer", "unload"]].concat()), ["both:clInitLayer"]);
+    world.names();
+    assert_eq!(world.events(&["clDeinitLayer"]).len(), 0);
+}
+
+fn the_example_layer_counts_calls(world: &World) {
+    for name in ["a", "b"] {
+        world.install(Script::new(name));
+    }
+    world.set("OPENCL_LAYERS", artifacts().join("libcount_layer.so")).names();
+    assert_eq!(world.output(), "count-layer:        1 clGetPlatformIDs\ncount-layer:        2 clGetPlatformInfo\n");
+}
