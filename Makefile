@@ -64,9 +64,11 @@ CHECKED_TARGETS := x86_64-pc-windows-msvc aarch64-linux-android x86_64-unknown-f
 
 lint:
 	$(CARGO) fmt --all --check
-	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
 	$(CARGO) clippy --workspace --all-targets --test cross --test clients -- -D warnings
-	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir $(TARGET) -- -D warnings
+	set -e; for manifest in fuzz/Cargo.toml tests/clients/opencl3/Cargo.toml; do \
+	    $(CARGO) fmt --manifest-path $$manifest --check; \
+	    $(CARGO) clippy --manifest-path $$manifest --target-dir $(TARGET) -- -D warnings; \
+	done
 	shellcheck -x .ci/run .ci/install loader/link/swap-version-script tests/packaging/*.sh
 	ruff check --no-cache tests/clients
 	ruff format --no-cache --check tests/clients

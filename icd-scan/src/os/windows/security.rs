@@ -13,20 +13,37 @@ pub fn is_privileged() -> bool {
 }
 
 fn integrity_level() -> Option<u32> {
+    // SAFETY: the SID is valid, and the index is that of its last part.
+    with_token_sid(TokenIntegrityLevel, |sid| unsafe {
+        Some(*GetSidSubAuthority(sid, u32::from(*GetSidSubAuthorityCount(sid)).checked_sub(1)?))
+    })?
+}
+
+/// For the two classes whose answer is one SID: the integrity level and the user.
+fn with_token_sid<T>(class: TOKEN_INFORMATION_CLASS, inspect: impl FnOnce(PSID) -> T) -> Option<T> {
     #[repr(C)]
-    struct Label(TOKEN_MANDATORY_LABEL, [u8; SECURITY_MAX_SID_SIZE as usize]);
-    let mut label = Label(TOKEN_MANDATORY_LABEL::default(), [0; SECURITY_MAX_SID_SIZE as usize]);
-    let mut token = null_mut();
-    // SAFETY: the buffer has room for a label and the SID that it points to, which is read only after success.
-    unsafe {
+    struct Answer(SID_AND_ATTRIBUTES, [u8; SECURITY_MAX_SID_SIZE as usize]);
+    let (mut answer, mut token) =
+        (Answer(SID_AND_ATTRIBUTES::default(), [0; SECURITY_MAX_SID_SIZE as usize]), null_mut());
+    // SAFETY: the buffer has room for the answer and the SID that it points to.
+    let found = unsafe {
         if OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &mut token) == 0 {
             return None;
         }
-        let found =
-            GetTokenInformation(token, TokenIntegrityLevel, (&raw mut label).cast(), size_of::<Label>() as u32, &mut 0);
+        let found = GetTokenInformation(token, class, (&raw mut answer).cast(), size_of::<Answer>() as u32, &mut 0);
         CloseHandle(token);
-        let sid = (found != 0).then_some(label.0.Label.Sid)?;
-        Some(*GetSidSubAuthority(sid, u32::from(*GetSidSubAuthorityCount(sid)).checked_sub(1)?))
+        found
+    };
+    (found != 0).then(|| inspect(answer.0.Sid))
+}
+
+/// One of Windows' own administrators, or this process's user if that has been let run as one.
+unsafe fn is_administrator(sid: PSID) -> bool {
+    let built_in = [WinBuiltinAdministratorsSid, WinLocalSystemSid, WinAccountAdministratorSid];
+    // SAFETY: the caller vouches for the SID.
+    unsafe {
+        built_in.iter().any(|&kind| IsWellKnownSid(sid, kind) != 0)
+            || (is_privileged() && with_token_sid(TokenUser, |user| EqualSid(user, sid) != 0) == Some(true))
     }
 }
 
@@ -54,8 +71,7 @@ pub fn check_system_file(path: &Path) -> Result<(), Skip> {
         if status != ERROR_SUCCESS {
             return Err(io::Error::from_raw_os_error(status as i32).into());
         }
-        let administrators = [WinBuiltinAdministratorsSid, WinLocalSystemSid, WinAccountAdministratorSid];
-        let is_administrators = !owner.is_null() && administrators.iter().any(|&kind| IsWellKnownSid(owner, kind) != 0);
+        let is_administrators = !owner.is_null() && is_administrator(owner);
         LocalFree(descriptor);
         is_administrators
     };
