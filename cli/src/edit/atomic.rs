@@ -20,8 +20,9 @@ pub fn enter(folder: &Path) -> Result<fs::File> {
     Ok(handle)
 }
 
+/// Windows cannot lock a folder without shutting its readers out, so there the last of two edits wins.
 #[cfg(windows)]
-pub fn enter(folder: &Path) -> Result<()> {
+pub fn enter(folder: &Path) -> Result<impl Sized + use<>> {
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
 }
 

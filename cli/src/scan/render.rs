@@ -48,7 +48,7 @@ fn entries(page: &mut Page, heading: &str, entries: &[(&Entry, String)]) {
             (FAINT, &format!("{}{target}", entry.source)),
         ]);
         if let Some(line) = entry.output.lines().find(|line| !line.trim().is_empty()) {
-            page.line(&[(FAINT, &format!("    it printed: {line:.200}"))]);
+            page.line(&[(FAINT, &format!("    it printed: {}", shortened(line, 200)))]);
         }
     }
 }
@@ -64,9 +64,9 @@ fn platforms(page: &mut Page, platforms: &[Platform]) {
             Some(1..) if platform.default => ", the default",
             Some(_) => "",
         };
-        let about =
-            format!("  {:.40}, ICD {}, from {}{remark}", platform.version.trim(), platform.icd, platform.driver);
-        page.line(&[(PLAIN, &format!("  {number} {:.200}", platform.name)), (FAINT, &about)]);
+        let version = shortened(platform.version.trim(), 32);
+        let about = format!("  {version}, ICD {}, from {}{remark}", platform.icd, platform.driver);
+        page.line(&[(PLAIN, &format!("  {number} {}", shortened(&platform.name, 200))), (FAINT, &about)]);
         for device in &platform.devices {
             let facts = [
                 device.max_work_group_size.map(|size| format!("work-group size {size}")),
@@ -76,7 +76,7 @@ fn platforms(page: &mut Page, platforms: &[Platform]) {
                 (!device.visible).then(|| "hidden".into()),
             ];
             let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(", ");
-            let name = format!("      {}: {:.200}", device.device_type, device.name);
+            let name = format!("      {}: {}", device.device_type, shortened(&device.name, 200));
             page.line(&[(if device.visible { PLAIN } else { FAINT }, &name), (FAINT, &format!("  {facts}"))]);
         }
     }
@@ -121,4 +121,9 @@ fn problems(page: &mut Page, problems: &[Problem]) {
         page.line(&[label, (PLAIN, &format!("{} {}", problem.subject, problem.cause))]);
         page.plain(&format!("    fix: {}", problem.fix));
     }
+}
+
+/// The JSON has the whole text.
+fn shortened(text: &str, limit: usize) -> String {
+    if text.chars().count() > limit { format!("{text:.limit$}...") } else { text.into() }
 }

@@ -85,7 +85,7 @@ impl Bench {
         for (count, runs) in [(1, 301), (10, 101), (100, 31)] {
             self.time(&format!("µs: start-up, {count} idle"), &self.rig.idle_drivers(count, 1)?, "start", runs);
         }
-        let real = vec![("OCL_ICD_VENDORS", "/etc/OpenCL/vendors".into())];
+        let real = rig::vendor_directory(Path::new("/etc/OpenCL/vendors"));
         self.time("µs: start-up, the machine's drivers", &real, "start", 21);
         if let Some(name) = selected {
             // In one interleaved run, since the point is the ratio of the two rows.

@@ -11,6 +11,11 @@ pub struct Rig {
 /// Environment variables for one measurement.
 pub type Setup = Vec<(&'static str, OsString)>;
 
+/// With a final slash, which older loaders need.
+pub fn vendor_directory(folder: &Path) -> Setup {
+    vec![("OCL_ICD_VENDORS", folder.join("").into())]
+}
+
 impl Rig {
     pub fn new() -> Result<Self> {
         let rig = Rig { folder: tempfile::tempdir()? };
@@ -43,7 +48,7 @@ impl Rig {
             fs::copy(&library, &copy)?;
             fs::write(vendors.join(format!("{number}.icd")), format!("{}\n", copy.display()))?;
         }
-        Ok(vec![("OCL_ICD_VENDORS", vendors.into())])
+        Ok(vendor_directory(&vendors))
     }
 
     /// Adds a layer that intercepts one function.
@@ -60,7 +65,7 @@ impl Rig {
     pub fn alone(&self, icd_text: &[u8]) -> Result<Setup> {
         fs::create_dir_all(self.path("alone"))?;
         fs::write(self.path("alone/driver.icd"), icd_text)?;
-        Ok(vec![("OCL_ICD_VENDORS", self.path("alone").into())])
+        Ok(vendor_directory(&self.path("alone")))
     }
 
     /// None if the loader cannot do it.

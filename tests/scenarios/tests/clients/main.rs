@@ -51,8 +51,6 @@ impl Side {
 /// Asserts that a client has the same result on both loaders, and returns that.
 fn compare<T: PartialEq + std::fmt::Debug>(world: &World, peer: Need, driver: &Path, client: impl Fn(&Side) -> T) -> T {
     world.register("vendors/driver.icd", driver);
-    // PoCL's own figure follows the memory that is free at the moment.
-    world.set("POCL_MEMORY_LIMIT", "2");
     let [ours, theirs] = [("ours", world.loader_path()), ("theirs", peer.path())]
         .map(|(name, loader)| client(&Side::new(world, name, &loader)));
     assert_eq!(ours, theirs, "ours is on the left");

@@ -12,6 +12,8 @@ scenarios![
 ];
 
 fn clinfo_on(world: &World, peer: Need, driver: Need) {
+    // PoCL's own figure follows the memory that is free at the moment.
+    world.set("POCL_MEMORY_LIMIT", "2");
     let lines = compare(world, peer, &driver.path(), |side| {
         let report = side.run(&mut Command::new("clinfo")).expect_code(0).stdout;
         let (about_drivers, about_loader) = report.split_once("ICD loader properties").unwrap();

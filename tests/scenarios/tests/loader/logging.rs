@@ -67,11 +67,13 @@ fn a_closed_full_or_broken_stderr_does_no_harm(world: &World) {
     for stderr in [full, pipe().1, File::create("/dev/full").unwrap()] {
         assert_eq!(Command::new(&host).stderr(stderr).ok(), "a\n");
     }
+    let checked = |status| if status == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) };
     unsafe {
-        assert_eq!(Command::new(&host).pre_exec(|| Ok(_ = libc::close(2))).ok(), "a\n");
+        assert_eq!(Command::new(&host).pre_exec(move || checked(libc::close(2))).ok(), "a\n");
         // The mock would meet the limit too.
         std::fs::remove_file("mocks/journal").unwrap();
-        let limit_files = || Ok(_ = libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }));
+        let limit_files =
+            move || checked(libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }));
         assert_eq!(Command::new(&host).stderr(File::create("log").unwrap()).pre_exec(limit_files).ok(), "a\n");
     }
 }
