@@ -12,10 +12,13 @@ pub fn load(settings: &Settings) {
     let mut handshake = Handshake::new(settings, arena::keep);
     for mut candidate in discovery::drivers(settings, &|| Module::ours()?.path()).candidates {
         // SAFETY: running the drivers that the administrator or the user has named is what a loader is for.
-        let Ok(driver) = (unsafe { handshake.open(&mut candidate) }) else { continue };
-        let is_unloadable = driver.is_unloadable();
+        let Ok(mut driver) = (unsafe { handshake.open(&mut candidate) }) else { continue };
+        let is_unloadable = driver.is_unloadable() && teardown::closes_libraries(settings);
         if is_unloadable {
-            UNLOADABLE.push(driver.library);
+            UNLOADABLE.push(driver.code.library);
+            if driver.code.depends_on_us() {
+                teardown::pin("a driver links it");
+            }
         }
         for accepted in &driver.platforms {
             match &accepted.dispatch {
@@ -32,7 +35,7 @@ pub fn load(settings: &Settings) {
 /// Their dispatch data is left as it is: another loader may have set it since.
 ///
 /// # Safety
-/// The loader is being unloaded, or the process is ending, when the system unmaps nothing.
+/// The loader is being unloaded, or it is the process's exit and none of them depends on the loader.
 pub unsafe fn close() {
     for library in UNLOADABLE.iter() {
         // SAFETY: the caller's promise.

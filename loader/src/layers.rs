@@ -1,14 +1,15 @@
 //! The chain of layers between the entry points and the drivers.
 
 use crate::arena::{self, Chain};
-use crate::{gates, generated::routed, guards, platforms, teardown};
+use crate::{gates, generated::routed, guards, platforms, relays, teardown};
 use cl_abi::{Dispatch, SLOT_COUNT, signature, slot};
+use icd_scan::handshake::CodeMap;
 use icd_scan::os::{Library, Opened};
 use icd_scan::{Skip, discovery, discovery::Candidate, layer::Layer, settings::Settings};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
 
 /// The table that a layer calls down into. It changes when a layer below stops, while calls may be passing.
-type Target = [AtomicUsize; SLOT_COUNT];
+pub type Target = [AtomicUsize; SLOT_COUNT];
 
 struct Running {
     library: Library,
@@ -43,16 +44,23 @@ pub fn load(settings: &Settings) {
 fn start(candidate: &mut Candidate, opened: &mut Opened, settings: &Settings) -> Result<(), Skip> {
     // SAFETY: running the layers that the administrator or the user has named is what a loader is for.
     let layer = unsafe { Layer::open(candidate, opened, settings) }?;
-    let below = top().addresses();
-    let target: &Target = arena::keep(below.map(|function| AtomicUsize::new(function as usize)));
-    // SAFETY: the table is full, and stays in the arena.
-    let outcome = unsafe { layer.start(target.as_ptr().cast()) };
+    let outlives_one_below = layer.deinit.is_none() && RUNNING.iter().any(|below| below.deinit.is_some());
+    let relayed = outlives_one_below.then(relays::take).flatten();
+    let target = relayed.map_or_else(|| arena::keep([const { AtomicUsize::new(0) }; SLOT_COUNT]), |(target, _)| target);
+    aim(target, top());
+    let offered = relayed.map_or(top(), |(_, relays)| relays).addresses();
+    // SAFETY: either table is full, and stays in the arena.
+    let outcome =
+        unsafe { layer.start(if relayed.is_some() { offered.as_ptr().cast() } else { target.as_ptr().cast() }) };
     if layer.deinit.is_none() && !matches!(outcome, Err(Skip::LayerFailed(_))) {
         teardown::pin("a layer cannot be stopped");
     }
     let mut intercepts = outcome?;
+    if CodeMap::new(layer.library).depends_on_us() {
+        teardown::pin("a layer links it");
+    }
     // Many layers begin with a copy of their target.
-    for (function, _) in intercepts.iter_mut().zip(below).filter(|(own, below)| **own == **below as usize) {
+    for (function, _) in intercepts.iter_mut().zip(offered).filter(|(own, offered)| **own == **offered as usize) {
         *function = 0;
     }
     let (library, deinit, intercepts) = (layer.library, layer.deinit, arena::keep_slice(&intercepts));
@@ -65,15 +73,20 @@ fn start(candidate: &mut Candidate, opened: &mut Opened, settings: &Settings) ->
 fn relink() {
     let mut table = routed::TABLE;
     for layer in RUNNING.iter().filter(|layer| !layer.is_stopped.load(Ordering::Relaxed)) {
-        for (entry, &below) in layer.target.iter().zip(table.addresses()) {
-            if entry.load(Ordering::Relaxed) != below as usize {
-                entry.store(below as usize, Ordering::Release);
-            }
-        }
+        aim(layer.target, &table);
         // SAFETY: the layer gave each function for its slot.
         unsafe { table.overlay(layer.intercepts) };
     }
     TOP.store((&raw const *arena::keep(table)).cast_mut(), Ordering::Release);
+}
+
+fn aim(target: &Target, below: &Dispatch) {
+    // Layers read their target with plain loads, so nothing is stored without need.
+    for (entry, &function) in target.iter().zip(below.addresses()) {
+        if entry.load(Ordering::Relaxed) != function as usize {
+            entry.store(function as usize, Ordering::Release);
+        }
+    }
 }
 
 /// Sends calls through the chain as it stands, and lets all that need nothing from it go the direct way.
@@ -101,7 +114,7 @@ pub fn stop() {
 }
 
 /// # Safety
-/// The loader is being unloaded, or the process is ending, when the system unmaps nothing.
+/// The loader is being unloaded, or it is the process's exit and none of them depends on the loader.
 pub unsafe fn close() {
     for layer in RUNNING.iter().filter(|layer| layer.is_stopped.load(Ordering::Relaxed)) {
         // SAFETY: the caller's promise.

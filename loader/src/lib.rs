@@ -12,11 +12,12 @@ mod gates;
 mod guards;
 mod host;
 mod layers;
-mod lock;
 mod logging;
 #[cfg(all(target_os = "linux", panic = "abort", not(target_arch = "arm")))]
 mod no_unwinder;
+mod once;
 mod platforms;
+mod relays;
 mod startup;
 mod teardown;
 

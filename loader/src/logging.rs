@@ -18,7 +18,14 @@ pub fn start(environment: &Environment) {
     }
     let mut builder = Builder::new();
     builder.filter_level(level);
-    let fault = directives.and_then(|directives| builder.try_parse(&directives).err());
+    let fault = directives.and_then(|directives| match builder.try_parse(&directives) {
+        Ok(_) => directives
+            .split(',')
+            .map(str::trim)
+            .find(|word| is_meaningless(word))
+            .map(|word| format!("`{word}` is not a level: warn, info or debug")),
+        Err(fault) => Some(fault.to_string()),
+    });
     if fault.is_some() {
         builder.filter_level(level.max(LevelFilter::Warn));
     }
@@ -28,8 +35,14 @@ pub fn start(environment: &Environment) {
         *installed = Some(filter);
     }
     if let Some(fault) = fault {
-        log::warn!("{} is ignored: {fault}", environment::LOG);
+        log::warn!("{}: {fault}", environment::LOG);
     }
+}
+
+/// A filter takes any bare word for a module's name, so `1` or `verbose` would log nothing, in silence.
+fn is_meaningless(directive: &str) -> bool {
+    let names_a_module = [env!("CARGO_CRATE_NAME"), "icd_scan"].iter().any(|name| directive.starts_with(name));
+    !(directive.is_empty() || directive.contains('=') || names_a_module || directive.parse::<LevelFilter>().is_ok())
 }
 
 pub fn stop() {

@@ -1,13 +1,12 @@
 //! The platforms that programs see, and their order.
 
 use crate::arena::{self, Chain};
-use crate::lock;
+use crate::once::ReentrantOnce;
 use cl_abi::{cl_platform_id, signature};
 use icd_scan::order::{self, Rank};
 use icd_scan::{Device, Platform, handshake::Accepted, settings::Settings, visibility};
 use std::borrow::Cow;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 pub struct Known {
     pub platform: Platform,
@@ -27,11 +26,11 @@ struct Policy {
 static KNOWN: Chain<Known> = Chain::new();
 /// Set once all drivers are loaded.
 static POLICY: OnceLock<Policy> = OnceLock::new();
-static HAS_BEGUN_SORTING: AtomicBool = AtomicBool::new(false);
+pub static SORT: ReentrantOnce = ReentrantOnce::new();
 static ORDER: OnceLock<&'static [&'static Known]> = OnceLock::new();
 
 impl Known {
-    pub fn visible_devices(&self) -> Option<&'static [Device]> {
+    fn visible_devices(&self) -> Option<&'static [Device]> {
         self.visible_devices.get().copied()
     }
 }
@@ -77,29 +76,23 @@ pub fn visible_devices(id: cl_platform_id) -> Option<(Platform, &'static [Device
 
 /// Sorts on first use. A driver that calls back while it is loaded or sorted gets what is known so far.
 pub fn ordered() -> Cow<'static, [&'static Known]> {
-    let order = ORDER.get().or_else(|| {
-        lock::with(|| {
-            let policy = POLICY.get()?;
-            if !HAS_BEGUN_SORTING.swap(true, Ordering::Relaxed) {
-                let order = sort(policy);
-                ORDER.get_or_init(|| order);
-            }
-            ORDER.get()
-        })
-    });
-    order.map_or_else(|| unordered().collect(), |order| Cow::Borrowed(*order))
+    if ORDER.get().is_none() && POLICY.get().is_some() {
+        SORT.run(sort);
+    }
+    ORDER.get().map_or_else(|| unordered().collect(), |order| Cow::Borrowed(*order))
 }
 
-fn sort(policy: &Policy) -> &'static [&'static Known] {
+fn sort() {
+    let by_devices = POLICY.get().is_some_and(|policy| policy.sorts_by_devices);
     let count = |known: &Known| {
         log::debug!("starting the devices of {}, to sort it", name(known));
         known.platform.count_devices(known.visible_devices())
     };
-    let order = order::arrange(&unordered().collect::<Vec<_>>(), policy.sorts_by_devices, |known| known.rank, count);
+    let order = order::arrange(&unordered().collect::<Vec<_>>(), by_devices, |known| known.rank, count);
     for (number, known) in order.iter().enumerate() {
         log::info!("platform {number} is {}", name(known));
     }
-    arena::keep_slice(&order)
+    ORDER.get_or_init(|| arena::keep_slice(&order));
 }
 
 /// The default platform in place of NULL, or NULL if there is none.

@@ -1,11 +1,10 @@
 //! What the first call sets off.
 
-use crate::{drivers, layers, lock, logging, platforms, teardown};
+use crate::{drivers, layers, logging, once::ReentrantOnce, platforms, teardown};
 use cl_abi::Slot;
 use icd_scan::settings::{Environment, Settings};
-use std::sync::atomic::{AtomicBool, Ordering};
 
-static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
+static START: ReentrantOnce = ReentrantOnce::new();
 
 /// Starts the loader, or waits for the thread that is starting it. A driver or layer that calls back from within
 /// start-up goes on at once, with what is known so far.
@@ -17,11 +16,10 @@ pub fn after_startup<F: Copy>(slot: Slot<F>) -> F {
 
 #[inline(never)]
 fn ensure() {
-    lock::with(|| {
-        if !HAS_BEGUN.swap(true, Ordering::Relaxed) {
-            start();
-        }
-    });
+    // A starting layer may have asked for the order on another thread, and be waiting for that one.
+    if !platforms::SORT.is_running_on_this_thread() {
+        START.run(start);
+    }
 }
 
 fn start() {

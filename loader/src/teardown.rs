@@ -30,7 +30,11 @@ pub fn prepare(settings: &Settings) {
         return pin("legacy termination was asked for");
     }
     host::watch_for_exit();
-    CLOSES_LIBRARIES.get_or_init(|| !settings.environment.is_on(environment::DISABLE_UNLOADING));
+    CLOSES_LIBRARIES.get_or_init(|| closes_libraries(settings));
+}
+
+pub fn closes_libraries(settings: &Settings) -> bool {
+    !settings.environment.is_on(environment::DISABLE_UNLOADING)
 }
 
 /// Takes no lock: the thread that holds it may never run again.
@@ -42,7 +46,8 @@ pub fn run(ending: Ending) {
     }
     if closes_libraries {
         log::debug!("closing the layers, and the drivers that allow it");
-        // SAFETY: the loader is being unloaded.
+        // SAFETY: if this is an exit after all, glibc keeps each library mapped until its destructors have run. Only
+        // one that depends on the loader is ahead of us in that, and such a one has pinned it.
         unsafe {
             layers::close();
             drivers::close();

@@ -17,6 +17,7 @@ cp -r /etc/apt/apt.conf.d "$root/etc/apt"
 cp /etc/hosts "$root/etc"
 cp "$packages"/*.deb "$root/tmp"
 inside() { DEBIAN_FRONTEND=noninteractive unshare --mount --pid --fork --mount-proc="$root/proc" chroot "$root" "$@"; }
+# shellcheck disable=SC2016
 installed() { inside dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p'; }
 loader_name() { inside clinfo --raw | sed -n 's/^ *CL_ICDL_NAME *//p'; }
 

@@ -17,12 +17,10 @@ struct Directory {
 type Claims = BTreeMap<OsString, PathBuf>;
 
 pub fn add_drivers(search: &mut Search, settings: &Settings, loader: &dyn Fn() -> Option<PathBuf>) {
-    let Some(list) = settings.environment.get(environment::VENDORS) else {
+    if settings.environment.get(environment::VENDORS).is_none() {
         return add_directories(search, settings, &vendor_directories(settings, loader), ".icd");
-    };
-    // Other loaders take the value as one path, which may have a colon in it.
-    let is_one_path = list.as_encoded_bytes().contains(&b':') && Path::new(list).exists();
-    for item in if is_one_path { vec![list.into()] } else { environment::path_list(list) } {
+    }
+    for item in listed_paths(settings, environment::VENDORS) {
         let written = item.as_os_str().as_encoded_bytes();
         if item.is_dir() || written.ends_with(b"/") {
             add_directories(search, settings, &[Directory::named(item)], ".icd");
@@ -40,15 +38,23 @@ pub fn add_drivers(search: &mut Search, settings: &Settings, loader: &dyn Fn() -
 }
 
 pub fn add_layers(search: &mut Search, settings: &Settings) {
-    let mut paths = settings.environment.paths(environment::LAYER_PATH);
+    let mut paths = listed_paths(settings, environment::LAYER_PATH);
     if paths.is_empty() {
         paths.push(settings.places.system.join("layers"));
     }
     add_directories(search, settings, &paths.into_iter().map(Directory::named).collect::<Vec<_>>(), ".lay");
 }
 
+/// Other loaders take these variables as one path, which may have a colon in it.
+fn listed_paths(settings: &Settings, name: &str) -> Vec<PathBuf> {
+    match settings.environment.get(name) {
+        Some(whole) if whole.as_encoded_bytes().contains(&b':') && Path::new(whole).exists() => vec![whole.into()],
+        _ => settings.environment.paths(name),
+    }
+}
+
 fn vendor_directories(settings: &Settings, loader: &dyn Fn() -> Option<PathBuf>) -> Vec<Directory> {
-    let listed = settings.environment.paths(environment::VENDOR_PATH);
+    let listed = listed_paths(settings, environment::VENDOR_PATH);
     if !listed.is_empty() {
         return listed.into_iter().map(Directory::named).collect();
     }
@@ -106,8 +112,8 @@ impl Directory {
 
     fn read(&self, file: PathBuf, settings: &Settings) -> Candidate {
         let mut candidate = Candidate::from_file(&file, settings.environment.is_privileged);
-        if let (None, Some((owners, _))) = (&candidate.skip, self.implicit) {
-            candidate.skip = owners.check(&file).err();
+        if let (None | Some(Skip::Empty), Some((owners, _))) = (&candidate.skip, self.implicit) {
+            candidate.skip = owners.check(&file).err().or(candidate.skip);
         }
         candidate
     }

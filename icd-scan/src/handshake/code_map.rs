@@ -71,6 +71,13 @@ impl CodeMap {
         self.library.symbol(name).filter(|&address| self.target(address).is_callable())
     }
 
+    /// Whether the library links this loader, or has a pointer that is bound to it. It then holds the loader open.
+    pub fn depends_on_us(&mut self) -> bool {
+        let library = self.library;
+        slot_names().filter_map(|name| library.symbol(name)).for_each(|address| _ = self.target(address));
+        self.modules.iter().any(|(module, _)| module.is_ours())
+    }
+
     /// Whether calling the pointer in `slot` would come back to a loader.
     pub fn leads_to_loader(&mut self, address: usize, slot: usize) -> bool {
         match self.target(address) {
@@ -78,7 +85,9 @@ impl CodeMap {
             // A program's own stub for the loader's function, or a preloaded wrapper of it.
             Target::Elsewhere => {
                 let name = slot_name(slot);
-                os::global_symbol(name) == Some(address) && self.library.symbol(name) != Some(address)
+                os::global_symbol(name) == Some(address)
+                    && (Module::containing(address).is_some_and(|module| module.is_program())
+                        || self.own_symbol(name).is_some_and(|own| own != address))
             }
             _ => false,
         }

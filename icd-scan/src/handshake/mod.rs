@@ -14,7 +14,7 @@ use cl_abi::*;
 use std::collections::BTreeSet;
 
 pub struct Driver {
-    pub library: Library,
+    pub code: CodeMap,
     pub extension_address: Option<signature::clGetExtensionFunctionAddress>,
     pub platforms: Vec<Accepted>,
     /// Why its other platforms were passed over.
@@ -48,13 +48,13 @@ pub struct Handshake {
     /// Gives an ICD 2 table a home that never moves.
     keep_table: fn(Dispatch) -> &'static Dispatch,
     opened: Opened,
-    seen_platforms: BTreeSet<usize>,
+    taken_platforms: BTreeSet<usize>,
 }
 
 impl Handshake {
     pub fn new(settings: &Settings, keep_table: fn(Dispatch) -> &'static Dispatch) -> Self {
         let assumes_icd_extension = settings.environment.get(environment::ASSUME_ICD_EXTENSION).is_some();
-        Handshake { assumes_icd_extension, keep_table, opened: Opened::default(), seen_platforms: BTreeSet::new() }
+        Handshake { assumes_icd_extension, keep_table, opened: Opened::default(), taken_platforms: BTreeSet::new() }
     }
 
     /// Logs its verdict. A rejected driver stays mapped, since it may have started threads.
@@ -84,7 +84,10 @@ impl Handshake {
         for id in ids.map_err(Skip::NoPlatform)? {
             // SAFETY: as for `open`.
             match unsafe { self.accept(id, &entry, &mut code) } {
-                Ok(platform) => platforms.push(platform),
+                Ok(platform) => {
+                    self.taken_platforms.insert(id as usize);
+                    platforms.push(platform);
+                }
                 Err(skip) => rejected.push(skip),
             }
         }
@@ -92,11 +95,11 @@ impl Handshake {
             let none = Skip::NoPlatform(query::Error::Refused(Status(CL_PLATFORM_NOT_FOUND_KHR)));
             return Err(rejected.into_iter().next().unwrap_or(none));
         }
-        Ok(Driver { library, extension_address: entry.extension_address, platforms, rejected })
+        Ok(Driver { code, extension_address: entry.extension_address, platforms, rejected })
     }
 
-    unsafe fn accept(&mut self, id: cl_platform_id, entry: &EntryPoints, code: &mut CodeMap) -> Result<Accepted, Skip> {
-        if !self.seen_platforms.insert(id as usize) {
+    unsafe fn accept(&self, id: cl_platform_id, entry: &EntryPoints, code: &mut CodeMap) -> Result<Accepted, Skip> {
+        if self.taken_platforms.contains(&(id as usize)) {
             return Err(Skip::DuplicatePlatform);
         }
         let table =
@@ -188,5 +191,5 @@ impl Handshake {
 }
 
 fn is_unloadable(platform: Platform) -> bool {
-    platform.value::<cl_bool>(CL_PLATFORM_UNLOADABLE_KHR).is_ok_and(|answer| answer != CL_FALSE)
+    platform.value::<cl_bool>(CL_PLATFORM_UNLOADABLE_KHR).is_ok_and(|answer| answer == CL_TRUE)
 }

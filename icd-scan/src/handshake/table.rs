@@ -2,7 +2,7 @@
 
 use super::{CodeMap, Target};
 use crate::os;
-use cl_abi::{SLOT_COUNT, Version, slot_name};
+use cl_abi::{SLOT_COUNT, Version, slot_name, slot_names};
 
 /// A slot whose own content must not be called.
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ impl Survey {
         while let Some(&address) = self.words.get(self.length) {
             let goes_on = address == 0
                 || matches!(code.known_target(address), Some(Target::Driver | Target::Elsewhere))
-                || os::global_symbol(slot_name(self.length)) == Some(address);
+                || is_bound_by_name(address, self.length);
             if !goes_on {
                 break;
             }
@@ -53,6 +53,8 @@ impl Survey {
     }
 
     pub fn replace(&mut self, slot: usize, function: usize) {
+        let (name, verdict) = (slot_name(slot), if function == 0 { "missing" } else { "taken from its exports" });
+        log::debug!("the driver's table has no usable {}, which is {verdict}", name.to_string_lossy());
         self.patches.retain(|patch| patch.slot != slot);
         self.patches.push(Patch { slot, function });
         if let Some(entry) = self.functions.get_mut(slot) {
@@ -76,4 +78,10 @@ impl Survey {
         }
         self.length += 1;
     }
+}
+
+/// Whether the address is the process's symbol for that slot, or for the core function that the slot's name extends.
+fn is_bound_by_name(address: usize, slot: usize) -> bool {
+    let mut names = slot_names().filter(|name| slot_name(slot).to_bytes().starts_with(name.to_bytes()));
+    names.any(|name| os::global_symbol(name) == Some(address))
 }

@@ -35,6 +35,8 @@ pub enum Quirk {
     Lacks(String),
     /// The slot holds the process's global symbol, as in a driver linked without `-Bsymbolic`.
     Interposed(String),
+    /// The slot holds the process's global symbol of the second name.
+    Aliases(String, String),
     PointsAtData(String),
     /// Pointers to data follow the table, in place of an unreadable page.
     DataAfterTable,
@@ -66,6 +68,8 @@ pub enum Quirk {
     Intercepts(String),
     /// As a layer, it fills the rest of its table from its target.
     CopiesTarget,
+    /// As a layer, it calls down through a copy of its target.
+    RemembersTarget,
     NoLayerTable,
     ReportsLayerLength(cl_uint),
 }
@@ -79,6 +83,8 @@ pub enum Act {
     SleepMs(u64),
     /// Lists the platforms through the process's loader, or as a layer through its target, and notes the count.
     CallLoader,
+    /// The same on a new thread, which it waits for.
+    CallLoaderOnThread,
     /// Starts a thread that runs the mock's code for ever.
     StartThread,
     /// Opens itself once more, so that it is never unmapped.

@@ -24,7 +24,8 @@ macro_rules! layer_functions {
 each_function!(layer_functions);
 
 unsafe fn start(how: &str, target: *mut c_void, length_out: *mut cl_uint, table_out: *mut usize) -> cl_int {
-    TARGET.store(target.cast(), Ordering::Release);
+    let copy = || Box::into_raw(Box::new(*target.cast::<[usize; SLOT_COUNT]>())).cast();
+    TARGET.store(if SCRIPT.has(Quirk::RemembersTarget) { copy() } else { target.cast() }, Ordering::Release);
     if let Some(error) = reach(how) {
         return error;
     }

@@ -41,6 +41,7 @@ unsafe fn perform(act: &Act) {
                 note(&format!("saw {count}"));
             }
         }
+        Act::CallLoaderOnThread => thread::spawn(|| perform(&Act::CallLoader)).join().unwrap(),
         Act::StartThread => drop(thread::spawn(idle)),
         Act::StayMapped => drop(Library::open(&OWN_PATH)),
         Act::Clash if std::env::var_os("MOCK_WAS_HERE").is_some() => perform(&Act::Crash),

@@ -44,6 +44,9 @@ pub fn function(slot: usize) -> usize {
     let name = slot_name(slot);
     let is = |quirk: fn(String) -> Quirk| SCRIPT.has(quirk(name.to_string_lossy().into()));
     let own = FUNCTIONS.addresses()[slot] as usize;
+    if let Some(other) = quirk!(SCRIPT, Quirk::Aliases(this, other) if this.as_bytes() == name.to_bytes() => other) {
+        return icd_scan::os::global_symbol(&std::ffi::CString::new(&**other).unwrap()).unwrap();
+    }
     match () {
         () if is(Quirk::Lacks) => 0,
         () if is(Quirk::PointsAtData) => DATA.as_ptr() as usize,

@@ -45,6 +45,10 @@ impl Module {
         self.has_code_at(own_address())
     }
 
+    pub fn is_program(&self) -> bool {
+        self.name.is_empty()
+    }
+
     pub fn has_code_at(&self, address: usize) -> bool {
         self.code.iter().any(|segment| segment.contains(&address))
     }
@@ -66,7 +70,7 @@ impl Module {
         let defines = |symbol: Option<usize>| symbol.is_some_and(|address| self.has_code_at(address));
         let has_its_symbols =
             |library| defines(self.loaders_symbol(library)) && !defines(library.symbol(c"clIcdGetPlatformIDsKHR"));
-        !self.name.is_empty() && (self.is_ours() || self.with_library(has_its_symbols) == Some(true))
+        !self.is_program() && (self.is_ours() || self.with_library(has_its_symbols) == Some(true))
     }
 
     fn with_library<T>(&self, inspect: impl FnOnce(Library) -> T) -> Option<T> {

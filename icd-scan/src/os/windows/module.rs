@@ -26,6 +26,11 @@ impl Module {
         Self::ours().is_some_and(|ours| ours.0 == self.0)
     }
 
+    pub fn is_program(&self) -> bool {
+        // SAFETY: NULL asks for the program's handle.
+        self.0 == unsafe { GetModuleHandleW(std::ptr::null()) } as usize
+    }
+
     pub fn has_code_at(&self, address: usize) -> bool {
         let runnable = PAGE_EXECUTE | PAGE_EXECUTE_READ | PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY;
         region(address).is_some_and(|region| region.AllocationBase as usize == self.0 && region.Protect & runnable != 0)

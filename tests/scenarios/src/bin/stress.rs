@@ -52,7 +52,7 @@ fn cycles(path: &Path) {
         let count = |folder| std::fs::read_dir(folder).unwrap().count();
         (unsafe { libc::mallinfo2() }.uordblks, count("/proc/self/fd"), count("/proc/self/task"))
     };
-    // The dynamic linker's own tables and the allocator's caches take a while to settle.
+    // The dynamic linker's own tables take a while to settle.
     (0..CYCLES / 4).for_each(|_| cycle());
     let before = resources();
     (0..CYCLES).for_each(|_| cycle());

@@ -62,6 +62,7 @@ fn vendors_lists_directories_files_and_libraries(world: &World) {
     assert_eq!(world.set("OCL_ICD_VENDORS", "").names(), ["bare", "unnamed"]);
     world.register("with:colon/a.icd", library);
     assert_eq!(world.set("OCL_ICD_VENDORS", "with:colon").names(), ["library"]);
+    assert_eq!(world.unset("OCL_ICD_VENDORS").set("OPENCL_VENDOR_PATH", "with:colon").names(), ["library"]);
 }
 
 fn files_are_read_as_people_save_them(world: &World) {
@@ -157,6 +158,10 @@ fn an_implicit_place_that_everyone_can_write_is_skipped(world: &World) {
         assert_eq!(world.names(), [left], "{path}");
         set_mode(0o755);
     }
+    let mask = world.write(format!("{USER}/mock-2.icd"), "");
+    assert_eq!(world.names(), ["users"]);
+    fs::set_permissions(mask, fs::Permissions::from_mode(0o666)).unwrap();
+    assert_eq!(world.names(), ["users", "beside"]);
 }
 
 const NOBODY: u32 = 65534;

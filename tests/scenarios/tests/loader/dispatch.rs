@@ -13,6 +13,8 @@ scenarios![
     a_table_goes_on_past_its_declared_version,
     a_slot_bound_to_the_loader_reaches_the_drivers_own_symbol,
     a_slot_bound_to_the_programs_stub_reaches_the_drivers_own_symbol,
+    a_slot_bound_under_its_core_name_does_not_end_the_table,
+    a_slot_may_hold_a_global_function_of_the_drivers_backend,
     a_table_of_no_known_platform_is_used_as_it_is,
     malformed_icd2_platforms_are_skipped_with_their_reasons,
     null_means_the_default_platform,
@@ -131,6 +133,24 @@ fn a_slot_bound_to_the_programs_stub_reaches_the_drivers_own_symbol(world: &Worl
     world.install(Script::new("a").with(Quirk::Interposed("clRetainDevice".into())));
     assert_eq!(Command::new(world.program("host", &["-DRETAIN", "-fno-pic", "-no-pie"])).ok(), "a\nretained: 0\n");
     assert_eq!(world.events(&["clRetainDevice"]), ["a:clRetainDevice"]);
+}
+
+fn a_slot_bound_under_its_core_name_does_not_end_the_table(world: &World) {
+    let alias = Quirk::Aliases("clRetainDeviceEXT".into(), "clRetainDevice".into());
+    world.install(Script::new("a").declaring("1.1", SLOT_COUNT).with(alias));
+    let loader = world.load();
+    let results = [loader.cl.clRetainDeviceEXT, loader.cl.clReleaseDevice].map(|call| unsafe { call(loader.object()) });
+    assert_eq!(results, [CL_SUCCESS; 2]);
+    assert_eq!(world.events(&["clRetainDevice", "clReleaseDevice"]), ["a:clRetainDevice", "a:clReleaseDevice"]);
+}
+
+fn a_slot_may_hold_a_global_function_of_the_drivers_backend(world: &World) {
+    let backend = std::ffi::CString::new(world.mock(Script::new("backend")).to_str().unwrap()).unwrap();
+    assert!(!unsafe { libc::dlopen(backend.as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL) }.is_null());
+    world.install(Script::new("shim").unexported("clRetainDevice").with(Quirk::Interposed("clRetainDevice".into())));
+    let loader = Loader::open_locally(&world.loader_path());
+    assert_eq!(unsafe { (loader.cl.clRetainDevice)(loader.object()) }, CL_SUCCESS);
+    assert_eq!(world.events(&["clRetainDevice"]), ["backend:clRetainDevice"]);
 }
 
 fn a_table_of_no_known_platform_is_used_as_it_is(world: &World) {

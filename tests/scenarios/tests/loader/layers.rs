@@ -6,7 +6,9 @@ scenarios![
     a_broken_or_repeated_layer_is_skipped_with_its_reason,
     tables_may_be_shorter_or_longer_than_ours,
     a_layer_may_call_down_while_it_starts_and_stops,
+    a_starting_layer_may_wait_for_a_thread_that_calls_down,
     at_exit_calls_pass_the_stopped_layers_but_not_the_old_ones,
+    old_layers_that_copied_their_target_never_reach_a_stopped_layer,
     an_old_style_layer_pins_the_loader,
     legacy_termination_uses_the_old_start_and_tears_nothing_down,
     the_example_layer_counts_calls,
@@ -91,15 +93,38 @@ fn a_layer_may_call_down_while_it_starts_and_stops(world: &World) {
     assert_eq!(["mocks/liblow.so", "mocks/libhigh.so"].map(|layer| is_mapped(layer.as_ref())), [false; 2]);
 }
 
+fn a_starting_layer_may_wait_for_a_thread_that_calls_down(world: &World) {
+    world.install(Script::new("a"));
+    world.install(Script::new("b").counting(1, 0).at("clGetDeviceIDs", Act::CallLoader));
+    world.use_layers([Script::layer("layer").at("clInitLayerWithProperties", Act::CallLoaderOnThread)]);
+    assert_eq!(world.load().names(), ["b", "a"]);
+    assert_eq!(world.events(&["saw"]).last().unwrap(), "layer:saw 2");
+}
+
+fn watching(name: &str) -> Script {
+    Script::new(name).with(Quirk::Intercepts("clGetPlatformIDs".into()))
+}
+
+/// What reaches the layers in a program with one call in `main`, and one after the loader's destructor.
+fn at_exit(world: &World) -> Vec<String> {
+    let plugin = world.compile("cc", "plugin.c", "plugin.so", &["-shared", "-fPIC"]);
+    assert_eq!(Command::new(world.program("host", &[])).arg(plugin).ok(), "at exit: 0 1 0 driver\n");
+    world.events(&["clGetPlatformIDs", "clDeinitLayer"])
+}
+
+fn old_layers_that_copied_their_target_never_reach_a_stopped_layer(world: &World) {
+    world.install(Script::new("driver"));
+    let old = |name| watching(name).old_style().with(Quirk::RemembersTarget).with(Quirk::CopiesTarget);
+    let events = at_exit(world.use_layers([watching("1"), old("2"), watching("3"), old("4")]));
+    assert_eq!(events[4..], ["3:clDeinitLayer", "1:clDeinitLayer", "4:clGetPlatformIDs", "2:clGetPlatformIDs"]);
+}
+
 fn at_exit_calls_pass_the_stopped_layers_but_not_the_old_ones(world: &World) {
     world.install(Script::new("driver"));
-    let watching = |name| Script::new(name).with(Quirk::Intercepts("clGetPlatformIDs".into()));
     let layers = [watching("new-low"), watching("old").old_style(), watching("new-high").with(Quirk::CopiesTarget)];
-    let plugin = world.compile("cc", "plugin.c", "plugin.so", &["-shared", "-fPIC"]);
-    assert_eq!(Command::new(world.use_layers(layers).program("host", &[])).arg(plugin).ok(), "at exit: 0 1 0 driver\n");
     let calls = ["new-high", "old", "new-low"].map(|name| format!("{name}:clGetPlatformIDs"));
     let ending = ["new-high:clDeinitLayer", "new-low:clDeinitLayer", "old:clGetPlatformIDs"].map(String::from);
-    assert_eq!(world.events(&["clGetPlatformIDs", "clDeinitLayer"]), [calls, ending].concat());
+    assert_eq!(at_exit(world.use_layers(layers)), [calls, ending].concat());
 }
 
 fn an_old_style_layer_pins_the_loader(world: &World) {

@@ -6,12 +6,15 @@ scenarios![
     a_driver_that_calls_back_gets_what_is_known_so_far,
     other_threads_wait_for_start_up,
     a_cancelled_thread_does_not_keep_the_lock,
+    a_child_forked_during_start_up_does_not_wait_for_it,
     unloading_closes_only_the_drivers_that_allow_it,
     unloading_of_libraries_can_be_switched_off,
     an_icd2_driver_that_stays_pins_the_loader,
+    an_icd2_driver_that_is_kept_open_pins_the_loader,
     a_rejected_driver_stays_mapped_under_its_thread,
     a_destructor_can_call_at_exit,
     a_destructor_can_call_at_exit_when_the_first_call_came_before_main,
+    an_exit_never_unmaps_a_driver_or_a_layer_that_links_the_loader,
     an_exit_during_start_up_is_clean,
     closing_one_copy_of_the_loader_never_hurts_another,
     closing_ours_never_hurts_another_make_of_loader: ICD2_PEER,
@@ -61,6 +64,27 @@ fn a_cancelled_thread_does_not_keep_the_lock(world: &World) {
     assert_eq!(loader.names(), ["a"]);
 }
 
+fn a_child_forked_during_start_up_does_not_wait_for_it(world: &World) {
+    world.install(Script::new("a"));
+    world.install(Script::new("b").at("clIcdGetPlatformIDsKHR", Act::Hang));
+    let list = world.load().cl.clGetPlatformIDs;
+    let count = move || {
+        let mut count = 0;
+        unsafe { list(0, std::ptr::null_mut(), &mut count) };
+        count as i32
+    };
+    thread::spawn(count);
+    while !world.events(&["clIcdGetPlatformIDsKHR"]).iter().any(|event| event.starts_with("b:")) {
+        thread::yield_now();
+    }
+    let mut status = 0;
+    match unsafe { libc::fork() } {
+        0 => unsafe { libc::_exit(count()) },
+        child => assert_eq!(unsafe { libc::waitpid(child, &mut status, 0) }, child),
+    }
+    assert_eq!(libc::WEXITSTATUS(status), 1);
+}
+
 fn use_and_close(world: &World) -> Vec<String> {
     let loader = world.load();
     let names = loader.names();
@@ -93,6 +117,12 @@ fn an_icd2_driver_that_stays_pins_the_loader(world: &World) {
     assert_eq!((is_mapped(&world.loader_path()), world.events(&["clIcdSetPlatformDispatchDataKHR"]).len()), (true, 1));
 }
 
+fn an_icd2_driver_that_is_kept_open_pins_the_loader(world: &World) {
+    world.install(Script::new("a").icd2().unloadable());
+    use_and_close(world.set("OCL_ICD_DISABLE_DYNAMIC_LIBRARY_UNLOADING", "1"));
+    assert!(is_mapped(&world.loader_path()));
+}
+
 fn a_rejected_driver_stays_mapped_under_its_thread(world: &World) {
     let driver = world.install(Script { platforms: 0, ..Script::new("a").unloadable() });
     let busy =
@@ -117,6 +147,22 @@ fn a_destructor_can_call_at_exit_when_the_first_call_came_before_main(world: &Wo
     let ran = Command::new(world.program("host", &[plugin.to_str().unwrap()])).run().expect_code(0);
     // The log shows that this exit was taken for an unload, which is the case under test.
     assert_eq!((&*ran.stdout, ran.stderr.contains("closing")), ("a\nat exit: 0 1 0 a\n", true));
+}
+
+/// Such a library's destructors run before the loader's, after which a `dlclose` would really unmap it.
+fn an_exit_never_unmaps_a_driver_or_a_layer_that_links_the_loader(world: &World) {
+    let plugin = world.compile("cc", "plugin.c", "libearly.so", &["-shared", "-fPIC", "-DEARLY"]);
+    let (host, loader) = (world.program("host", &[plugin.to_str().unwrap()]), world.loader_path());
+    let mock = world.mock(Script::new("a").unloadable());
+    let links = ["-shared", "-fPIC", "-Wl,--no-as-needed", mock.to_str().unwrap(), loader.to_str().unwrap()];
+    let linking = world.compile("cc", "links_loader.c", "liblinking.so", &links);
+    let plain = world.mock(Script::new("plain"));
+    for (driver, layer) in [(&linking, "".as_ref()), (&plain, linking.as_path())] {
+        let mut host = Command::new(&host);
+        host.env("OCL_ICD_VENDORS", driver).env("OPENCL_LAYERS", layer).env("OCL_ICD_LOG", "debug");
+        let log = host.run().expect_code(0).stderr;
+        assert!(log.contains("links it") && !log.contains("closing"), "{log}");
+    }
 }
 
 fn an_exit_during_start_up_is_clean(world: &World) {

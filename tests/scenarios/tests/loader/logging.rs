@@ -25,6 +25,7 @@ fn each_variable_sets_a_level(world: &World) {
         ("OCL_ICD_LOG", "info", "WARN INFO"),
         ("OCL_ICD_LOG", "icd_scan::discovery=debug", "DEBUG"),
         ("OCL_ICD_LOG", "a=b=c", "WARN"),
+        ("OCL_ICD_LOG", "verbose", "WARN"),
     ] {
         let log = Command::new(&host).env(name, value).run().expect_code(0).stderr;
         let levels: Vec<_> = ["WARN", "INFO", "DEBUG"]

@@ -30,5 +30,7 @@ fn threads_race_through_the_first_call_and_through_exit(world: &World) {
 }
 
 fn cycles_of_loading_leak_nothing(world: &World) {
+    // Blocks in glibc's per-thread cache would count as in use.
+    world.set("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0");
     assert_eq!(stress(world, "cycles"), ["2000 cycles\n"; 2]);
 }
