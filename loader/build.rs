@@ -19,6 +19,8 @@ fn main() {
             link("-Wl,-soname,libOpenCL.so.1,-Bsymbolic-functions");
             // Two mappings in place of four take a seventh off the time to open the library.
             link("-Wl,-z,noseparate-code");
+            // Keeps each module's code together, and the arena last, so that start-up touches fewer pages.
+            link("-Wl,--sort-section=name");
             version_the_symbols();
         }
     }

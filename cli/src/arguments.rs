@@ -5,14 +5,21 @@ use std::{ffi::OsString, path::PathBuf, time::Duration};
 
 const EXAMPLES: &str = "\
 Examples:
-  icd-scan                                  Why does my program see no device?
-  icd-scan add libnvidia-opencl.so.1        Register a driver, without root
-  icd-scan disable rusticl                  Keep a driver out of all programs
-  icd-scan run --devices gpu -- clinfo -l   Show one program only the GPUs
-  icd-scan check ./libmydriver.so           Test a driver against cl_khr_icd
+  # Why does my program see no device?
+  icd-scan
+  # Register a driver, without root
+  icd-scan add libnvidia-opencl.so.1
+  # Keep a driver out of all programs
+  icd-scan disable rusticl
+  # Show one program only the GPUs
+  icd-scan run --devices gpu -- clinfo -l
+  # Test a driver against cl_khr_icd
+  icd-scan check ./libmydriver.so
 
 Exit status:
-  0 if programs will find a usable device, 1 if they will not, 2 for wrong use.";
+  0  programs will find a usable device
+  1  they will not
+  2  wrong use";
 
 /// Shows the OpenCL drivers and devices that programs will find, and why others are missing
 #[derive(Parser)]

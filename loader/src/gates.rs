@@ -1,6 +1,6 @@
 //! The choice between the direct way and the slow way, which is all that most calls see of the loader.
 
-use crate::generated::first_call;
+use crate::generated::{first_call, routed};
 use cl_abi::{Dispatch, Header, SLOT_COUNT, Slot, c_void};
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
@@ -25,6 +25,25 @@ pub unsafe fn by_handle<F: Copy, T>(slot: Slot<F>, handle: *mut T) -> F {
         };
         slot.function(table.add(slot.index()).read())
     }
+}
+
+/// The direct way from below the layers. Whatever is NULL is left to the slow way's end.
+///
+/// # Safety
+/// `handle` is NULL or a live OpenCL object, and every known table has this slot.
+#[inline(always)]
+pub unsafe fn shortcut<F: Copy, T>(slot: Slot<F>, handle: *mut T) -> F {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if !handle.is_null() {
+            let address = Header::table(handle.cast()).add(slot.index()).read();
+            if !address.is_null() {
+                return slot.function(address);
+            }
+        }
+    }
+    unlikely();
+    routed::TABLE.function(slot)
 }
 
 #[cold]

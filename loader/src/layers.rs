@@ -1,7 +1,7 @@
 //! The chain of layers between the entry points and the drivers.
 
 use crate::arena::{self, Chain};
-use crate::{gates, generated::routed, guards, platforms, relays, teardown};
+use crate::{gates, generated::routed, generated::shortcuts, guards, platforms, relays, teardown};
 use cl_abi::{Dispatch, SLOT_COUNT, signature, slot};
 use icd_scan::handshake::CodeMap;
 use icd_scan::os::{Library, Opened};
@@ -47,6 +47,9 @@ fn start(candidate: &mut Candidate, opened: &mut Opened, settings: &Settings) ->
     let outlives_one_below = layer.deinit.is_none() && RUNNING.iter().any(|below| below.deinit.is_some());
     let relayed = outlives_one_below.then(relays::take).flatten();
     let target = relayed.map_or_else(|| arena::keep([const { AtomicUsize::new(0) }; SLOT_COUNT]), |(target, _)| target);
+    if RUNNING.iter().next().is_none() {
+        relink();
+    }
     aim(target, top());
     let offered = relayed.map_or(top(), |(_, relays)| relays).addresses();
     // SAFETY: either table is full, and stays in the arena.
@@ -72,7 +75,11 @@ fn start(candidate: &mut Candidate, opened: &mut Opened, settings: &Settings) ->
 /// Joins the layers that have not stopped.
 fn relink() {
     let mut table = routed::TABLE;
-    for layer in RUNNING.iter().filter(|layer| !layer.is_stopped.load(Ordering::Relaxed)) {
+    let shortcut =
+        |slot| shortcuts::function(slot).filter(|_| needs_no_care(slot)).map_or(0, |address| address as usize);
+    // SAFETY: each is the function of its slot.
+    unsafe { table.overlay(&(0..SLOT_COUNT).map(shortcut).collect::<Vec<_>>()) };
+    for layer in active() {
         aim(layer.target, &table);
         // SAFETY: the layer gave each function for its slot.
         unsafe { table.overlay(layer.intercepts) };
@@ -91,14 +98,19 @@ fn aim(target: &Target, below: &Dispatch) {
 
 /// Sends calls through the chain as it stands, and lets all that need nothing from it go the direct way.
 pub fn publish() {
-    let mut is_direct = [false; SLOT_COUNT];
-    let intercepted = top().addresses().iter().zip(routed::TABLE.addresses()).map(|(top, bottom)| top != bottom);
-    for (index, (is_direct, is_intercepted)) in is_direct.iter_mut().zip(intercepted).enumerate() {
-        let loader_answers = index == slot::clGetExtensionFunctionAddressForPlatform.index()
-            || (index == slot::clGetDeviceIDs.index() && platforms::hides_devices());
-        *is_direct = !is_intercepted && !loader_answers && !guards::is_guarded(index);
-    }
-    gates::route(top(), &is_direct);
+    let is_intercepted = |slot| active().any(|layer| layer.intercepts.get(slot).is_some_and(|own: &usize| *own != 0));
+    gates::route(top(), &std::array::from_fn(|slot| needs_no_care(slot) && !is_intercepted(slot)));
+}
+
+fn active() -> impl Iterator<Item = &'static Running> {
+    RUNNING.iter().filter(|layer| !layer.is_stopped.load(Ordering::Relaxed))
+}
+
+/// Whether, layers aside, a call can go straight to its handle's driver.
+fn needs_no_care(slot: usize) -> bool {
+    let loader_answers = slot == slot::clGetExtensionFunctionAddressForPlatform.index()
+        || (slot == slot::clGetDeviceIDs.index() && platforms::hides_devices());
+    !loader_answers && !guards::is_guarded(slot)
 }
 
 /// Stops the layers that allow it, top first. Calls are routed past each one before it is told.

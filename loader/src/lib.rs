@@ -26,4 +26,5 @@ mod generated {
     pub mod entry;
     pub mod first_call;
     pub mod routed;
+    pub mod shortcuts;
 }

@@ -1,4 +1,4 @@
-//! The three functions that the loader has for each slot.
+//! The functions that the loader has for each slot.
 
 use super::{each, rust};
 use crate::plan::{Function, Plan, Refusal, Route};
@@ -17,11 +17,11 @@ pub fn entry(plan: &Plan) -> String {
         export.to_owned() + &rust::definition(function, &call(function, &target))
     });
     let extensions = plan.functions.iter().enumerate().filter(|(_, function)| function.core_since.is_none());
-    let arms = each(extensions, |(slot, function)| format!("{slot} => {} as *mut c_void,", function.name));
     format!(
         "\n//! What programs call.\n\nuse crate::gates::{{by_handle, slow_way}};\nuse cl_abi::*;\n\n{functions}\
          /// The entry point of a slot that belongs to an extension.\n\
-         pub fn extension_function(slot: usize) -> Option<*mut c_void> {{ Some(match slot {{ {arms} _ => return None }}) }}\n"
+         {}",
+        by_slot("extension_function", extensions)
     )
 }
 
@@ -59,6 +59,25 @@ pub fn routed(plan: &Plan) -> String {
         "\n//! The end of the slow way, below all layers.\n\n\
          use crate::{{by_hand, guards::driver_function, platforms::or_default}};\nuse cl_abi::*;\n\n{functions}{table}"
     )
+}
+
+pub fn shortcuts(plan: &Plan) -> String {
+    let by_handle =
+        || plan.functions.iter().enumerate().filter(|(_, function)| !matches!(function.route, Route::NoHandle));
+    let functions = each(by_handle(), |(_, function)| {
+        rust::definition(function, &call(function, &format!("shortcut(slot::{}, {})", function.name, handle(function))))
+    });
+    format!(
+        "\n//! What the lowest layer calls, for a slot that would go the direct way if it had no layer.\n\n\
+         use crate::gates::shortcut;\nuse cl_abi::*;\n\n{functions}{}",
+        by_slot("function", by_handle())
+    )
+}
+
+/// Unlike a table, this costs no relocations when the library is opened.
+fn by_slot<'a>(name: &str, functions: impl Iterator<Item = (usize, &'a Function<'a>)>) -> String {
+    let arms = each(functions, |(slot, function)| format!("{slot} => {} as *mut c_void,", function.name));
+    format!("pub fn {name}(slot: usize) -> Option<*mut c_void> {{ Some(match slot {{ {arms} _ => return None }}) }}\n")
 }
 
 fn handle<'a>(function: &Function<'a>) -> &'a str {

@@ -32,6 +32,7 @@ pub fn all(plan: &Plan) -> Result<Vec<File>> {
         ("loader/src/generated/entry.rs", entry_points::entry(plan)),
         ("loader/src/generated/first_call.rs", entry_points::first_call(plan)),
         ("loader/src/generated/routed.rs", entry_points::routed(plan)),
+        ("loader/src/generated/shortcuts.rs", entry_points::shortcuts(plan)),
         ("loader/link/generated/libOpenCL.map", export_lists::version_script(plan)),
         ("loader/link/generated/OpenCL.def", export_lists::module_definition(plan, false)),
         ("loader/link/generated/OpenCL-x86.def", export_lists::module_definition(plan, true)),

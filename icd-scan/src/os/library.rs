@@ -30,6 +30,12 @@ impl Library {
         ManuallyDrop::new(unsafe { native::Library::from_raw(self.0 as _) })
     }
 
+    #[cfg(unix)]
+    pub fn symbol(self, name: &CStr) -> Option<usize> {
+        super::symbol(self, name)
+    }
+
+    #[cfg(windows)]
     pub fn symbol(self, name: &CStr) -> Option<usize> {
         // SAFETY: the symbol is taken as a bare address.
         let symbol = unsafe { self.native().get::<usize>(name.to_bytes_with_nul()) };

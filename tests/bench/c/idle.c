@@ -29,6 +29,12 @@ int clInitLayer(unsigned offered, void *const *target, unsigned *length, void **
     return 0;
 }
 
+int clInitLayerWithProperties(unsigned offered, void *const *target, unsigned *length, void ***own, const void *properties) {
+    return clInitLayer(offered, target, length, own);
+}
+
+int clDeinitLayer(void) { return 0; }
+
 #else
 
 /* The platform, which also serves as every other object. */
@@ -47,6 +53,8 @@ static int platform_ids(unsigned room, void **out, unsigned *count) {
     table[SLOT_clGetPlatformInfo] = platform_info;
     table[SLOT_clGetDeviceIDs] = no_devices;
 #ifdef ICD2
+    /* Only the tags, so that a loader without ICD 2 cannot pass for one. */
+    memset(table, 0, sizeof table);
     table[SLOT_clGetPlatformIDs] = table[SLOT_clUnloadCompiler] = (void *)(uintptr_t)TAG;
 #endif
     if (out) *out = &idle_object;

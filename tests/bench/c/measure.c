@@ -66,6 +66,12 @@ static void *prepare_kernel(void *platform, int launches) {
     return queue;
 }
 
+/* From the table that the object leads to, which under ICD 2 is the one that the loader has filled. */
+static function *direct_function(int slot) {
+    void ***fields = object;
+    return (fields[0][0] == (void *)TAG ? fields[1] : fields[0])[slot];
+}
+
 int main(int argc, char **argv) {
     const char *mode = argv[2];
     long memory = strcmp(mode, "memory") ? 0 : private_kib();
@@ -77,7 +83,7 @@ int main(int argc, char **argv) {
     int launches = !strcmp(argv[3], "clEnqueueNDRangeKernel"), threads = atoi(argv[5]);
     void *queue = strcmp(mode, "real") ? NULL : prepare_kernel(object, launches);
     int slot = launches ? SLOT_clEnqueueNDRangeKernel : SLOT_clSetKernelArg;
-    call = strcmp(argv[6], "direct") ? dlsym(loader, argv[3]) : (*(void ***)object)[slot];
+    call = strcmp(argv[6], "direct") ? dlsym(loader, argv[3]) : direct_function(slot);
     count = atol(argv[4]);
     pthread_t other;
     start = now();

@@ -6,6 +6,7 @@ mod module;
 mod owners;
 
 pub(super) use libloading::os::unix as native;
+pub(super) use module::symbol;
 pub use module::{Module, global_symbol};
 pub use owners::{Owners, check_system_file, check_user_file};
 

@@ -109,13 +109,28 @@ pub fn global_symbol(name: &CStr) -> Option<usize> {
     found(unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) })
 }
 
-/// Clears a failure's message, which the host program would otherwise find in its next `dlerror`.
+pub(in crate::os) fn symbol(library: Library, name: &CStr) -> Option<usize> {
+    // SAFETY: the handle is open, and the name ends with a NUL.
+    found(unsafe { libc::dlsym(library.0 as _, name.as_ptr()) })
+}
+
 fn found(result: *mut c_void) -> Option<usize> {
     if result.is_null() {
+        forget_failure();
+    }
+    (!result.is_null()).then_some(result as usize)
+}
+
+/// The host program would otherwise find our failure in its next `dlerror`.
+fn forget_failure() {
+    if cfg!(target_env = "gnu") {
+        // SAFETY: the name ends with a NUL. glibc forgets on any success, while `dlerror` would page in gettext and
+        // printf, at a tenth of our start-up time.
+        unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"free".as_ptr()) };
+    } else {
         // SAFETY: no preconditions.
         unsafe { libc::dlerror() };
     }
-    (!result.is_null()).then_some(result as usize)
 }
 
 fn own_address() -> usize {
