@@ -23,7 +23,8 @@ pub fn take() -> Option<(&'static Target, &'static Dispatch)> {
 #[inline(always)]
 #[expect(clippy::indexing_slicing, reason = "the compiler checks this index")]
 fn target<const SET: usize>() -> &'static Target {
-    const { &TARGETS[SET] }
+    const { assert!(SET < SETS) };
+    &TARGETS[SET]
 }
 
 macro_rules! relay_table {
