@@ -31,20 +31,10 @@ impl Header {
         // SAFETY: every object has the first field, and the tag promises the second.
         unsafe {
             let table = (*object).dispatch;
-            if !Self::is_tagged(table) {
-                return table;
-            }
-            // Most drivers are ICD 1, so theirs is the path without a taken branch.
-            unlikely();
-            (&raw const (*object).dispatch_data).read_volatile()
+            if Self::is_tagged(table) { (&raw const (*object).dispatch_data).read_volatile() } else { table }
         }
     }
 }
-
-/// Has the compiler lay the calling branch out of line.
-#[cold]
-#[inline(always)]
-pub fn unlikely() {}
 
 /// The value of `CL_CONTEXT_PLATFORM`, if the list has it.
 ///

@@ -28,7 +28,7 @@ mod generated {
 
 pub use generated::catalog::{CORE_SINCE, EXTENSIONS, LATEST_VERSION};
 pub use generated::{constants::*, dispatch::*, missing, signature, slot, types::*};
-pub use handle::{Header, context_platform, unlikely};
+pub use handle::{Header, context_platform};
 pub use names::{Extension, Status, slot_name, slot_names};
 pub use query::refuse;
 pub use table::{Slot, function_at};

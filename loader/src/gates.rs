@@ -1,7 +1,7 @@
 //! The choice between the direct way and the slow way, which is all that most calls see of the loader.
 
 use crate::generated::{first_call, routed};
-use cl_abi::{Dispatch, Header, SLOT_COUNT, Slot, c_void, unlikely};
+use cl_abi::{Dispatch, Header, SLOT_COUNT, Slot, c_void};
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
 /// A handle is masked with its slot's gate, so that one test catches both NULL and a closed gate.
@@ -45,6 +45,10 @@ pub unsafe fn shortcut<F: Copy, T>(slot: Slot<F>, handle: *mut T) -> F {
     unlikely();
     routed::TABLE.function(slot)
 }
+
+#[cold]
+#[inline(always)]
+fn unlikely() {}
 
 #[inline(always)]
 pub fn slow_way<F: Copy>(slot: Slot<F>) -> F {

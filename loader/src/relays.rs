@@ -10,6 +10,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 /// Each set of relays is code of its own, so there are few.
 const SETS: usize = 2;
 
+/// Rarely used, so it lies behind the arena, off the pages that start-up touches.
+#[cfg_attr(target_os = "linux", unsafe(link_section = ".bss.zzz_relays"))]
 static TARGETS: [Target; SETS] = [const { [const { AtomicUsize::new(0) }; SLOT_COUNT] }; SETS];
 static TAKEN: AtomicUsize = AtomicUsize::new(0);
 

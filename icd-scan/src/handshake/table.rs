@@ -53,8 +53,8 @@ impl Survey {
     }
 
     pub fn replace(&mut self, slot: usize, function: usize) {
-        let (name, verdict) = (slot_name(slot), if function == 0 { "missing" } else { "taken from its exports" });
-        log::debug!("the driver's table has no usable {}, which is {verdict}", name.to_string_lossy());
+        let verdict = if function == 0 { "missing" } else { "taken from its exports" };
+        log::debug!("the driver's table has no usable {}, which is {verdict}", slot_name(slot).to_string_lossy());
         self.patches.retain(|patch| patch.slot != slot);
         self.patches.push(Patch { slot, function });
         if let Some(entry) = self.functions.get_mut(slot) {
@@ -82,6 +82,7 @@ impl Survey {
 
 /// Whether the address is the process's symbol for that slot, or for the core function that the slot's name extends.
 fn is_bound_by_name(address: usize, slot: usize) -> bool {
-    let mut names = slot_names().filter(|name| slot_name(slot).to_bytes().starts_with(name.to_bytes()));
+    let own_name = slot_name(slot).to_bytes();
+    let mut names = slot_names().filter(|name| own_name.starts_with(name.to_bytes()));
     names.any(|name| os::global_symbol(name) == Some(address))
 }

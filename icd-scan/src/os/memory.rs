@@ -13,6 +13,8 @@ pub fn read_words(start: usize, count: usize) -> Vec<usize> {
     let addresses = (start..usize::MAX).step_by(WORD).take(if start % WORD == 0 && start >= PAGE { count } else { 0 });
     let readable =
         addresses.take_while(|&address| (address != start && address % PAGE != 0) || super::is_readable(address));
+    let mut words = Vec::with_capacity(count);
     // SAFETY: the word is aligned and its page is readable. It may lie past the owner's object, hence volatile.
-    readable.map(|address| unsafe { (address as *const usize).read_volatile() }).collect()
+    words.extend(readable.map(|address| unsafe { (address as *const usize).read_volatile() }));
+    words
 }

@@ -82,11 +82,11 @@ impl Bench {
 
     fn start_up(&self, selected: Option<&str>) -> Result<()> {
         self.time("µs: opening the library", &Setup::new(), "open", 301);
-        for (count, runs) in [(1, 301), (10, 101), (100, 31)] {
+        for (count, runs) in [(1, 301), (10, 101), (100, 61)] {
             self.time(&format!("µs: start-up, {count} idle"), &self.rig.idle_drivers(count, 1)?, "start", runs);
         }
         let real = rig::vendor_directory(Path::new("/etc/OpenCL/vendors"));
-        self.time("µs: start-up, the machine's drivers", &real, "start", 21);
+        self.time("µs: start-up, the machine's drivers", &real, "start", 61);
         if let Some(name) = selected {
             // In one interleaved run, since the point is the ratio of the two rows.
             let alone = self.rig.alone(&std::fs::read(format!("/etc/OpenCL/vendors/{name}.icd"))?)?;
@@ -120,7 +120,7 @@ impl Bench {
             .collect();
         print_row(
             title,
-            medians(11, &columns, |(loader, way)| self.rig.measure(loader, setup, &[&arguments[..], &[way]].concat())),
+            medians(21, &columns, |(loader, way)| self.rig.measure(loader, setup, &[&arguments[..], &[way]].concat())),
             2,
         );
     }
@@ -134,15 +134,20 @@ impl Bench {
     }
 }
 
-/// Each run measures every column once, so that a change in the machine's speed meets them all alike.
+/// Each run measures every column once, so that a change in the machine's speed meets them all alike. The order is
+/// shuffled, since a column that always follows a heavy one would always find the caches cold.
 fn medians<T>(runs: usize, columns: &[T], measure: impl Fn(&T) -> Option<f64>) -> Vec<Option<f64>> {
-    let rows: Vec<Vec<_>> = (0..runs).map(|_| columns.iter().map(&measure).collect()).collect();
-    let median = |column: usize| {
-        let mut samples = rows.iter().map(|row| row[column]).collect::<Option<Vec<_>>>()?;
+    let (mut order, mut samples) = (Vec::from_iter(0..columns.len()), vec![Vec::new(); columns.len()]);
+    for _ in 0..runs {
+        fastrand::shuffle(&mut order);
+        order.iter().for_each(|&column| samples[column].push(measure(&columns[column])));
+    }
+    let median = |samples: Vec<Option<f64>>| {
+        let mut samples = samples.into_iter().collect::<Option<Vec<_>>>()?;
         samples.sort_by(f64::total_cmp);
         Some(samples[runs / 2])
     };
-    (0..columns.len()).map(median).collect()
+    samples.into_iter().map(median).collect()
 }
 
 fn print_row(title: &str, values: impl IntoIterator<Item = Option<f64>>, decimals: usize) {
