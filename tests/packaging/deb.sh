@@ -16,7 +16,11 @@ has "" debootstrap --variant=minbase "$release" "$root" "$mirror"
 cp -r /etc/apt/apt.conf.d "$root/etc/apt"
 cp /etc/hosts "$root/etc"
 cp "$packages"/*.deb "$root/tmp"
-inside() { DEBIAN_FRONTEND=noninteractive unshare --mount --pid --fork --mount-proc="$root/proc" chroot "$root" "$@"; }
+# PoCL needs /sys. The mounts are private, and end with the command.
+inside() {
+    DEBIAN_FRONTEND=noninteractive unshare --mount --pid --fork --root="$root" --mount-proc \
+        sh -c 'mount -t sysfs -o ro sysfs /sys && exec "$@"' - "$@"
+}
 # shellcheck disable=SC2016
 installed() { inside dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p'; }
 loader_name() { inside clinfo --raw | sed -n 's/^ *CL_ICDL_NAME *//p'; }
