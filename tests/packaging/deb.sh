@@ -23,7 +23,7 @@ inside() {
 }
 # shellcheck disable=SC2016
 installed() { inside dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p'; }
-loader_name() { inside clinfo --raw | sed -n 's/^ *CL_ICDL_NAME *//p'; }
+loader_name() { inside clinfo --raw | sed -n 's/.*CL_ICDL_NAME *//p'; }
 
 has "" inside apt-get update
 # Intel's driver depends on ocl-icd by name, and ffmpeg's library on a versioned virtual package.
