@@ -2,6 +2,7 @@
 
 use crate::WrongUse;
 use anyhow::Result;
+use icd_scan::os::is_bare_name;
 use object::{Architecture, Object};
 use std::{env, fs, path::Path, path::PathBuf};
 
@@ -55,10 +56,6 @@ pub fn is_same_file(one: &Path, other: &Path) -> bool {
     #[cfg(windows)]
     let identity = |path| fs::canonicalize(path).ok();
     identity(one).is_some_and(|one| Some(one) == identity(other))
-}
-
-pub fn is_bare_name(library: &Path) -> bool {
-    library.file_name() == Some(library.as_os_str())
 }
 
 /// The folders that are searched for a bare name, roughly in order.

@@ -49,6 +49,11 @@ impl Platform {
         query::bytes(self.info(name))
     }
 
+    /// The declared version, or 1.0 if that cannot be read.
+    pub fn version(self) -> Version {
+        self.string(CL_PLATFORM_VERSION).ok().and_then(|text| Version::parse(&text)).unwrap_or(Version::FIRST)
+    }
+
     fn info(self, name: cl_platform_info) -> impl query::Ask {
         // SAFETY: `new` vouches for the function, and `query` for the buffer.
         move |room, out, size| unsafe { (self.platform_info)(self.id(), name, room, out, size) }

@@ -47,19 +47,17 @@ fn start(candidate: &mut Candidate, opened: &mut Opened, settings: &Settings) ->
     let outlives_one_below = layer.deinit.is_none() && RUNNING.iter().any(|below| below.deinit.is_some());
     let relayed = outlives_one_below.then(relays::take).flatten();
     let target = relayed.map_or_else(|| arena::keep([const { AtomicUsize::new(0) }; SLOT_COUNT]), |(target, _)| target);
-    if RUNNING.iter().next().is_none() {
-        relink();
-    }
-    aim(target, top());
-    let offered = relayed.map_or(top(), |(_, relays)| relays).addresses();
-    // SAFETY: either table is full, and stays in the arena.
+    let below = join();
+    aim(target, &below);
+    let offered = relayed.map_or(&below, |(_, relays)| relays).addresses();
+    // SAFETY: the relays and the target are both full, and stay in static memory.
     let outcome =
         unsafe { layer.start(if relayed.is_some() { offered.as_ptr().cast() } else { target.as_ptr().cast() }) };
     if layer.deinit.is_none() && !matches!(outcome, Err(Skip::LayerFailed(_))) {
         teardown::pin("a layer cannot be stopped");
     }
     let mut intercepts = outcome?;
-    if CodeMap::new(layer.library).depends_on_us() {
+    if layer.deinit.is_some() && CodeMap::new(layer.library).depends_on_us() {
         teardown::pin("a layer links it");
     }
     // Many layers begin with a copy of their target.
@@ -72,8 +70,12 @@ fn start(candidate: &mut Candidate, opened: &mut Opened, settings: &Settings) ->
     Ok(())
 }
 
-/// Joins the layers that have not stopped.
 fn relink() {
+    TOP.store((&raw const *arena::keep(join())).cast_mut(), Ordering::Release);
+}
+
+/// Joins the layers that have not stopped, and returns the table above them.
+fn join() -> Dispatch {
     let mut table = routed::TABLE;
     let shortcut =
         |slot| shortcuts::function(slot).filter(|_| needs_no_care(slot)).map_or(0, |address| address as usize);
@@ -84,7 +86,7 @@ fn relink() {
         // SAFETY: the layer gave each function for its slot.
         unsafe { table.overlay(layer.intercepts) };
     }
-    TOP.store((&raw const *arena::keep(table)).cast_mut(), Ordering::Release);
+    table
 }
 
 fn aim(target: &Target, below: &Dispatch) {

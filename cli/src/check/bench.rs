@@ -78,7 +78,7 @@ impl Bench<'_, '_> {
     /// The lower of the platform's and the device's.
     pub fn version(&self) -> Version {
         let declared = self.session.platform.device_string(self.device, CL_DEVICE_VERSION).ok();
-        declared.and_then(|text| Version::parse(&text)).unwrap_or(Version::FIRST).min(self.session.version())
+        declared.and_then(|text| Version::parse(&text)).unwrap_or(Version::FIRST).min(self.session.platform.version())
     }
 
     pub fn require(&self, capability: cl_device_info, what: &str) -> Result<(), Stop> {

@@ -89,7 +89,7 @@ fn resolve(context: &Context, argument: &Path) -> Result<Vec<Candidate>> {
             None => Ok(vec![candidate]),
         };
     }
-    if installed::is_bare_name(argument) && !argument.is_file() {
+    if icd_scan::os::is_bare_name(argument) && !argument.is_file() {
         let patterns = Pattern::list(&text);
         let is_meant = |candidate: &Candidate| {
             matches!(candidate.skip, None | Some(Skip::Disabled { .. } | Skip::NotSelected(_)))

@@ -92,7 +92,8 @@ impl Subject {
 
     /// Queried, or exported.
     pub fn lookup(&mut self, name: &std::ffi::CStr) -> Option<usize> {
-        self.queried(name).or_else(|| self.code.own_symbol(name))
+        // SAFETY: see the module's note.
+        unsafe { self.entry.lookup(name, &mut self.code) }
     }
 
     pub fn platform_ids(&self) -> Result<Vec<cl_platform_id>, query::Error> {
@@ -161,11 +162,6 @@ impl<'a> Session<'a> {
 
     pub fn is_icd2(&self) -> bool {
         self.data_status.is_some()
-    }
-
-    /// The declared version, or 1.0 if that cannot be read.
-    pub fn version(&self) -> Version {
-        self.platform.string(CL_PLATFORM_VERSION).ok().and_then(|text| Version::parse(&text)).unwrap_or(Version::FIRST)
     }
 
     pub fn devices(&self) -> Vec<Device> {

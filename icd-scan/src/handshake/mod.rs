@@ -133,8 +133,7 @@ impl Handshake {
         // SAFETY: the survey holds only the driver's functions, each in its slot.
         let platform = unsafe { Platform::new(id, &Dispatch::with_stubs(&*survey.functions)) };
         let suffix = self.check(platform)?;
-        let version = platform.string(CL_PLATFORM_VERSION).ok().and_then(|text| Version::parse(&text));
-        survey.extend(version.unwrap_or(Version::FIRST), code);
+        survey.extend(platform.version(), code);
         Ok(Accepted { platform, suffix, is_unloadable: is_unloadable(platform), dispatch: Dispatching::Icd1(survey) })
     }
 

@@ -14,8 +14,7 @@ impl Library {
     /// This runs the library's constructors.
     pub unsafe fn open(path: &Path) -> Result<Self, Skip> {
         // Opening a FIFO would wait for ever.
-        let is_searched_for = path.file_name() == Some(path.as_os_str());
-        if !is_searched_for && fs::metadata(path).is_ok_and(|file| !file.is_file()) {
+        if !is_bare_name(path) && fs::metadata(path).is_ok_and(|file| !file.is_file()) {
             return Err(Skip::NotAFile);
         }
         // SAFETY: the caller's promise.
@@ -64,6 +63,11 @@ impl Library {
     pub unsafe fn close(self) {
         drop(ManuallyDrop::into_inner(self.native()));
     }
+}
+
+/// Whether the system searches the library path for it.
+pub fn is_bare_name(library: &Path) -> bool {
+    library.file_name() == Some(library.as_os_str())
 }
 
 /// The libraries opened so far, each with the source that named it.

@@ -7,7 +7,7 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
-pub use library::{Library, Opened};
+pub use library::{Library, Opened, is_bare_name};
 pub use memory::{read_word, read_words};
 #[cfg(unix)]
 pub use unix::*;

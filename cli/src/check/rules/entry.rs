@@ -143,7 +143,9 @@ fn platforms(subject: &mut Subject) -> Judgement {
     }
     // Setting a platform up belongs here too, so that a crash in it has a rule to fail.
     subject
-        .each_platform(&|session| Ok(format!("ICD {}, OpenCL {}", 1 + u8::from(session.is_icd2()), session.version())))
+        .each_platform(&|session| {
+            Ok(format!("ICD {}, OpenCL {}", 1 + u8::from(session.is_icd2()), session.platform.version()))
+        })
         .or(Ok(String::new()))
 }
 

@@ -36,7 +36,7 @@ pub struct Advertised {
 }
 
 pub fn advertised_functions(session: &Session) -> Advertised {
-    let (devices, version, mut advertised) = (session.devices(), session.version(), Advertised::default());
+    let (devices, version, mut advertised) = (session.devices(), session.platform.version(), Advertised::default());
     for extension in
         EXTENSIONS.iter().filter(|e| !NOT_FOR_PROGRAMS.contains(&e.name) && session.advertises(&devices, e.name))
     {
@@ -59,7 +59,7 @@ fn functions(session: &mut Session) -> Judgement {
     let Advertised { mut required, other_revisions } = advertised_functions(session);
     // A loader answers for these itself, so `table.extensions` is their rule.
     required.retain(|(_, name)| slot_names().all(|slotted| slotted != *name));
-    let (id, has_query) = (session.platform.id(), session.version() >= Version::new(1, 2));
+    let (id, has_query) = (session.platform.id(), session.platform.version() >= Version::new(1, 2));
     let resolves = |name: &CStr, session: &mut Session| match has_query {
         // SAFETY: see `subject`.
         true => !unsafe { (session.cl.clGetExtensionFunctionAddressForPlatform)(id, name.as_ptr()) }.is_null(),

@@ -48,7 +48,7 @@ pub const RULES: &[Rule] = &[
 ];
 
 pub fn core_functions(session: &mut Session) -> Judgement {
-    let version = session.version();
+    let version = session.platform.version();
     examine(
         session,
         (0..SLOT_COUNT)
@@ -84,7 +84,7 @@ fn examine(session: &mut Session, slots: impl IntoIterator<Item = usize>) -> Jud
 
 fn binding(session: &mut Session) -> Judgement {
     // Behind the declared slots there may be other data, which counts only if it is that very function.
-    let declared = session.version().table_length();
+    let declared = session.platform.version().table_length();
     let is_bound = |&slot: &usize| {
         let address = session.functions[slot];
         let counts = slot < declared || icd_scan::os::global_symbol(slot_name(slot)) == Some(address);
