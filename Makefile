@@ -11,13 +11,14 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 RELEASE := $(TARGET)/release
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 
-.PHONY: all release run generate check-generated windows windows-x86 lint lint-targets clean
+.PHONY: all release run generate check-generated lint lint-targets clean
 .PHONY: test test-cross test-clients test-install test-packages sanitize fuzz bench
 .DELETE_ON_ERROR:
 
 all:
 include packaging/install.mk
 include packaging/packages.mk
+include packaging/windows.mk
 
 release:
 	$(CARGO) build --release
@@ -46,16 +47,6 @@ generate: $(filter $(TARGET)/cl.xml,$(CL_XML))
 
 check-generated: $(filter $(TARGET)/cl.xml,$(CL_XML))
 	$(GENERATOR) --check "$(CL_XML)"
-
-# Windows. The import library comes from the generated list, which has x86's stdcall suffixes.
-
-windows:
-	$(CARGO) build --release --target x86_64-pc-windows-gnu -p ocl-loader -p ocl-loader-tools -p mock
-	x86_64-w64-mingw32-dlltool -d loader/link/generated/OpenCL.def -l $(TARGET)/x86_64-pc-windows-gnu/release/libOpenCL.a
-
-windows-x86:
-	$(CARGO) build --release --target i686-pc-windows-gnu -p ocl-loader
-	i686-w64-mingw32-dlltool -k -d loader/link/generated/OpenCL-x86.def -l $(TARGET)/i686-pc-windows-gnu/release/libOpenCL.a
 
 # Checks
 

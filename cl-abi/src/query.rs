@@ -56,8 +56,29 @@ pub fn string(ask: impl Ask) -> Result<Vec<u8>, Error> {
     Ok(text)
 }
 
-/// A value of fixed size, such as an integer or an array of bytes.
-pub fn value<T: Default>(mut ask: impl Ask) -> Result<T, Error> {
+/// A type that a driver's bytes can fill.
+///
+/// # Safety
+/// Every pattern of bits is a valid value of the type.
+pub unsafe trait Plain: Copy + Default {}
+
+macro_rules! plain {
+    ($($integer:ty),*) => {$(
+        // SAFETY: an integer has no invalid value.
+        unsafe impl Plain for $integer {}
+    )*};
+}
+plain!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
+
+// SAFETY: an array holds nothing but its elements.
+unsafe impl<T: Plain, const N: usize> Plain for [T; N] where [T; N]: Default {}
+
+/// A value of fixed size, such as an integer or an array of bytes. A type with invalid values is refused:
+///
+/// ```compile_fail,E0277
+/// cl_abi::query::value::<bool>(|_, _, _| 0);
+/// ```
+pub fn value<T: Plain>(mut ask: impl Ask) -> Result<T, Error> {
     let mut value = T::default();
     check(ask(size_of::<T>(), (&raw mut value).cast(), null_mut()))?;
     Ok(value)

@@ -41,7 +41,7 @@ impl Platform {
         query::string(self.info(name))
     }
 
-    pub fn value<T: Default>(self, name: cl_platform_info) -> Result<T, query::Error> {
+    pub fn value<T: query::Plain>(self, name: cl_platform_info) -> Result<T, query::Error> {
         query::value(self.info(name))
     }
 
@@ -91,7 +91,7 @@ impl Platform {
         query::string(self.about(device, name))
     }
 
-    pub fn device_value<T: Default>(self, device: Device, name: cl_device_info) -> Result<T, query::Error> {
+    pub fn device_value<T: query::Plain>(self, device: Device, name: cl_device_info) -> Result<T, query::Error> {
         query::value(self.about(device, name))
     }
 

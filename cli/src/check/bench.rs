@@ -71,7 +71,7 @@ impl Bench<'_, '_> {
         }))
     }
 
-    pub fn value<T: Default>(&self, name: cl_device_info) -> T {
+    pub fn value<T: query::Plain>(&self, name: cl_device_info) -> T {
         self.session.platform.device_value(self.device, name).unwrap_or_default()
     }
 

@@ -3,8 +3,10 @@
 mod c_calls;
 mod catalog;
 mod constants;
+mod debug_layer;
 mod entry_points;
 mod export_lists;
+mod handle_commands;
 mod rust;
 mod table;
 mod types;
@@ -39,7 +41,8 @@ pub fn all(plan: &Plan) -> Result<Vec<File>> {
         ("packaging/generated/ocl-loader.symbols", export_lists::debian_symbols(plan)),
         ("tests/programs/generated/calls.h", c_calls::calls(plan)),
     ];
-    Ok(files.into_iter().map(|(path, body)| File { path, text: banner(path) + &body }).collect())
+    let files = files.into_iter().chain(debug_layer::files(plan)?).chain(handle_commands::files(plan)?);
+    Ok(files.map(|(path, body)| File { path, text: banner(path) + &body }).collect())
 }
 
 fn banner(path: &str) -> String {

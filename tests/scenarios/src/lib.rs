@@ -4,6 +4,7 @@
 //! unsafe blocks, which do not repeat it.
 #![allow(clippy::undocumented_unsafe_blocks, clippy::missing_safety_doc)]
 
+mod command;
 pub mod elf;
 pub mod every_slot;
 mod loader;
@@ -13,6 +14,7 @@ mod runner;
 mod world;
 
 pub use cl_abi::*;
+pub use command::{column, row, scan};
 pub use loader::{Loader, is_mapped};
 pub use mock_script::{Act, Device, Quirk, Script};
 pub use process::{Ran, Run, assert_contains};

@@ -5,11 +5,11 @@ use std::{env, path::Path, path::PathBuf};
 #[derive(Clone, Copy)]
 pub struct Need {
     pub what: &'static str,
-    kind: Kind,
+    pub kind: Kind,
 }
 
 #[derive(Clone, Copy)]
-enum Kind {
+pub enum Kind {
     Program(&'static str),
     /// Absolute, or within the system's library folder.
     File(&'static str),
@@ -17,10 +17,19 @@ enum Kind {
     Tool(&'static str),
     RustTarget(&'static str),
     Root,
+    /// Whatever the function finds out.
+    Probe(fn() -> bool),
 }
 
+/// Defines needs. Those that only one test suite has stand in that suite.
+#[macro_export]
 macro_rules! needs {
-    ($($name:ident: $what:literal = $kind:expr;)*) => { $(pub const $name: Need = { use Kind::*; Need { what: $what, kind: $kind } };)* };
+    ($($name:ident: $what:literal = $kind:expr;)*) => {$(
+        pub const $name: $crate::needs::Need = {
+            use $crate::needs::Kind::*;
+            $crate::needs::Need { what: $what, kind: $kind }
+        };
+    )*};
 }
 
 needs! {
@@ -78,11 +87,15 @@ impl Need {
                     std::process::Command::new("rustc").args(["--print", "target-libdir", "--target", target]).output();
                 rustc.map(|output| String::from_utf8_lossy(&output.stdout).trim().into()).unwrap_or_default()
             }
-            Kind::Root => PathBuf::new(),
+            Kind::Root | Kind::Probe(_) => PathBuf::new(),
         }
     }
 
     pub fn is_met(&self) -> bool {
-        if let Kind::Root = self.kind { unsafe { libc::geteuid() == 0 } } else { self.path().exists() }
+        match self.kind {
+            Kind::Root => unsafe { libc::geteuid() == 0 },
+            Kind::Probe(is_met) => is_met(),
+            _ => self.path().exists(),
+        }
     }
 }

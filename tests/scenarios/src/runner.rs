@@ -25,7 +25,11 @@ macro_rules! scenarios {
         pub const ALL: &[$crate::Scenario] = &[$($crate::Scenario {
             name: concat!(module_path!(), "::", stringify!($name)),
             run: $name,
-            needs: &[$($($crate::needs::$need),+)?],
+            needs: &[$($({
+                #[allow(unused_imports, reason = "a module may define needs of its own")]
+                use $crate::needs::*;
+                $need
+            }),+)?],
         }),*];
     };
 }

@@ -1,4 +1,3 @@
-use crate::{column, row, scan};
 use scenarios::*;
 use serde_json::Value;
 use std::os::unix::fs::{PermissionsExt, chown};

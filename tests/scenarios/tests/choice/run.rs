@@ -1,4 +1,3 @@
-use crate::scan;
 use scenarios::*;
 
 scenarios![the_options_steer_the_program, it_beats_a_programs_own_loader: DEBIAN_LOADER, the_programs_status_is_passed_on, without_a_loader_it_says_so];

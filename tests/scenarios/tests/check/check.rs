@@ -1,6 +1,5 @@
 //! The command around the rules, and its findings on real drivers.
 
-use crate::{column, row, scan};
 use scenarios::{needs::*, *};
 use serde_json::Value;
 

@@ -1,7 +1,6 @@
 //! Every rule, both ways: a sound mock passes it, and a mock with just that defect fails it.
 
 use crate::check::{check, detail, failed, with_status};
-use crate::{column, scan};
 use scenarios::{Quirk::*, *};
 use std::collections::BTreeSet;
 

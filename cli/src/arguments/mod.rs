@@ -1,7 +1,15 @@
 //! The command line. The help, the man pages and the completions all come from here.
 
-use clap::{Args, Parser, Subcommand, ValueHint, builder::NonEmptyStringValueParser};
-use std::{ffi::OsString, path::PathBuf, time::Duration};
+mod check;
+mod edit;
+mod run;
+
+pub use check::*;
+pub use edit::*;
+pub use run::*;
+
+use clap::{Args, Parser, Subcommand, ValueHint};
+use std::{path::PathBuf, time::Duration};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -72,73 +80,6 @@ pub enum Command {
     /// Write the man pages into a folder
     #[command(hide = true)]
     Manuals { folder: PathBuf },
-}
-
-#[derive(Args)]
-pub struct Add {
-    /// A path, or a file name on the library path
-    #[arg(value_hint = ValueHint::FilePath)]
-    pub library: PathBuf,
-    /// The name to register it under, in place of the library's
-    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
-    pub name: Option<String>,
-    /// Register it even if it does not work now
-    #[arg(long)]
-    pub force: bool,
-    /// Change the system's configuration, not your own
-    #[arg(long)]
-    pub system: bool,
-}
-
-#[derive(Args)]
-pub struct Target {
-    /// A driver's name, as the report shows it
-    #[arg(value_parser = NonEmptyStringValueParser::new())]
-    pub name: String,
-    /// Change the system's configuration, not your own
-    #[arg(long)]
-    pub system: bool,
-}
-
-#[derive(Args)]
-pub struct Run {
-    /// Only these drivers, in this order
-    #[arg(long, value_name = "PATTERNS")]
-    pub select: Vec<String>,
-    /// Never these drivers
-    #[arg(long, value_name = "PATTERNS")]
-    pub disable: Vec<String>,
-    /// Only these devices: gpu, cpu, accelerator, all, a UUID or a name pattern
-    #[arg(long, value_name = "PATTERNS")]
-    pub devices: Vec<String>,
-    /// Add a layer; the last is called first
-    #[arg(long, value_name = "LIBRARY", value_hint = ValueHint::FilePath)]
-    pub layer: Vec<PathBuf>,
-    /// The program, and its arguments
-    #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
-    pub program: Vec<OsString>,
-}
-
-#[derive(Args)]
-pub struct Check {
-    /// A library, an .icd file or a registered name; all registered drivers if none is given
-    #[arg(value_name = "DRIVER", value_hint = ValueHint::FilePath)]
-    pub drivers: Vec<PathBuf>,
-    /// List the rules, and run none
-    #[arg(long, conflicts_with_all = ["drivers", "junit"])]
-    pub list: bool,
-    /// Run only these rules, such as 'objects.*'
-    #[arg(long, value_name = "PATTERNS")]
-    pub only: Vec<String>,
-    /// Report these rules' failures, but do not count them
-    #[arg(long, value_name = "PATTERNS")]
-    pub waive: Vec<String>,
-    /// Print one JSON object
-    #[arg(long)]
-    pub json: bool,
-    /// Also write the results as JUnit XML
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub junit: Option<PathBuf>,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -1,4 +1,3 @@
-use crate::scan;
 use scenarios::*;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::{fs, process::Command};

@@ -1,0 +1,1 @@
+//! A layer that traces, validates and profiles OpenCL calls.
