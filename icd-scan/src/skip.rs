@@ -82,6 +82,8 @@ pub enum Distrust {
     Stranger,
     #[error("does not belong to an administrator")]
     NoAdministrator,
+    #[error("can be changed by {0}")]
+    WritableBy(String),
 }
 
 impl Skip {

@@ -1,6 +1,7 @@
 //! Thin wrappers of the system's calls. No policy lives here.
 
 mod library;
+mod loader_marks;
 mod memory;
 #[cfg(unix)]
 mod unix;
@@ -8,6 +9,7 @@ mod unix;
 mod windows;
 
 pub use library::{Library, Opened, is_bare_name};
+pub use loader_marks::looks_for_drivers;
 pub use memory::{read_word, read_words};
 #[cfg(unix)]
 pub use unix::*;

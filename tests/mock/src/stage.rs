@@ -49,6 +49,19 @@ unsafe fn perform(act: &Act) {
     }
 }
 
+#[cfg(windows)]
+#[unsafe(no_mangle)]
+unsafe extern "system" fn DllMain(_module: usize, reason: u32, _reserved: usize) -> i32 {
+    const PROCESS_DETACH: u32 = 0;
+    const PROCESS_ATTACH: u32 = 1;
+    match reason {
+        PROCESS_ATTACH => _ = reach("load"),
+        PROCESS_DETACH => _ = reach("unload"),
+        _ => {}
+    }
+    1
+}
+
 #[cfg(target_os = "linux")]
 mod life {
     #[used]

@@ -1,0 +1,42 @@
+//! Names that the system knows, asked for without running any library's code.
+
+use std::path::{Path, PathBuf};
+
+/// Whether `dlopen` would find a library by this bare name.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub fn is_on_library_path(name: &Path) -> bool {
+    let Ok(name) = std::ffi::CString::new(name.as_os_str().as_encoded_bytes()) else { return false };
+    // SAFETY: the name ends with a NUL, no code runs under RTLD_NOLOAD, and only the new reference is given back.
+    unsafe {
+        let handle = libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        if !handle.is_null() {
+            libc::dlclose(handle);
+            return true;
+        }
+        // glibc searches all the same, and reports an error only if it finds no file.
+        libc::dlerror().is_null()
+    }
+}
+
+/// Other C libraries cannot tell without loading it.
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub fn is_on_library_path(_name: &Path) -> bool {
+    false
+}
+
+/// The path by which the program was started, which may be a link or a script. Whoever starts it chooses that.
+#[cfg(any(target_os = "linux", target_os = "android"))]
+pub fn started_as() -> Option<PathBuf> {
+    // SAFETY: no preconditions.
+    let path = unsafe { libc::getauxval(libc::AT_EXECFN) } as *const std::ffi::c_char;
+    if path.is_null() {
+        return None;
+    }
+    // SAFETY: the kernel has put a string there, which stays for the life of the process.
+    Some(super::path_from_bytes(unsafe { std::ffi::CStr::from_ptr(path) }.to_bytes()))
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "android")))]
+pub fn started_as() -> Option<PathBuf> {
+    None
+}
