@@ -12,7 +12,7 @@ RELEASE := $(TARGET)/release
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 
 .PHONY: all release run generate check-generated lint lint-targets clean
-.PHONY: test test-cross test-clients test-install test-packages sanitize fuzz bench
+.PHONY: test test-cross test-clients test-install test-packages sanitize fuzz bench bench-debug
 .DELETE_ON_ERROR:
 
 all:
@@ -66,7 +66,7 @@ lint:
 
 # With abort on panic, as in a release, since some of the loader's code depends on that.
 lint-targets:
-	CARGO_PROFILE_DEV_PANIC=abort $(CARGO) clippy $(CHECKED_TARGETS:%=--target %) -p ocl-loader -p ocl-loader-tools -- -D warnings
+	CARGO_PROFILE_DEV_PANIC=abort $(CARGO) clippy $(CHECKED_TARGETS:%=--target %) -p ocl-loader -p ocl-loader-tools -p ocl-debug-layer -- -D warnings
 
 test:
 	$(CARGO) test --workspace
@@ -104,6 +104,9 @@ fuzz:
 
 bench: release
 	$(RELEASE)/bench $(BENCH_OPTIONS) $(RELEASE)/libOpenCL.so.1 $(LOADERS)
+
+bench-debug: release
+	$(RELEASE)/debug-bench $(BENCH_OPTIONS)
 
 clean:
 	$(CARGO) clean
