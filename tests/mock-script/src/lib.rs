@@ -58,6 +58,8 @@ pub enum Quirk {
     NewPlatformEachTime,
     IgnoresBadArguments,
     TaggedOnlyAt(usize),
+    /// Under ICD 2, the table holds the functions beside the tags.
+    FillsOldTable,
     DropsDispatchData,
     AcceptsAnyPlatform,
     ResolvesAnyName,

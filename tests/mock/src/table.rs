@@ -56,7 +56,7 @@ pub fn function(slot: usize) -> usize {
 }
 
 fn build() -> usize {
-    let slots = |slot| if SCRIPT.is_icd2 { 0 } else { function(slot) };
+    let slots = |slot| if SCRIPT.is_icd2 && !SCRIPT.has(Quirk::FillsOldTable) { 0 } else { function(slot) };
     let mut table: Vec<usize> = (0..SCRIPT.table_length).map(slots).collect();
     let both_tags = [slot::clGetPlatformIDs.index(), slot::clUnloadCompiler.index()];
     match quirk!(SCRIPT, Quirk::TaggedOnlyAt(slot) => *slot) {
