@@ -3,76 +3,59 @@
 mod arguments;
 mod check;
 mod child;
+mod context;
 mod edit;
 mod installed;
+mod manuals;
 mod output;
 mod probe;
 mod run;
 mod scan;
+mod wrong_use;
 
 use anyhow::Result;
 use arguments::{Arguments, Command, LayerInfoArguments};
 use clap::{CommandFactory, Parser};
-use icd_scan::discovery::{self, Search};
-use icd_scan::settings::{Environment, Settings};
-use std::{path::PathBuf, process::ExitCode};
-
-/// A mistake in the command line, which ends the command with status 2.
-#[derive(Debug)]
-struct WrongUse(String);
-
-impl std::fmt::Display for WrongUse {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for WrongUse {}
-
-/// What every subcommand works from.
-struct Context {
-    settings: Settings,
-    /// The canonical path of the loader that the command speaks for.
-    loader: Option<PathBuf>,
-    children: child::Runner,
-}
-
-impl Context {
-    fn new(options: &arguments::Options) -> Result<Self> {
-        let loader = installed::own_loader(options.loader.as_deref())?;
-        Ok(Context {
-            settings: Settings::read(Environment::of_process()),
-            loader,
-            children: child::Runner::new(options.timeout),
-        })
-    }
-
-    fn drivers(&self) -> Search {
-        discovery::drivers(&self.settings, &|| self.loader.clone())
-    }
-
-    /// What is registered, whatever this shell's variables narrow it to.
-    fn registered_drivers(&self) -> Search {
-        let is_kept = |name: &str| !icd_scan::settings::environment::STEERING.contains(&name);
-        let lookup = |name: &str| is_kept(name).then(|| std::env::var_os(name)).flatten();
-        let settings = Settings::read(Environment::new(self.settings.environment.is_privileged, &lookup));
-        discovery::drivers(&settings, &|| self.loader.clone())
-    }
-}
+use child::{Job, Reply, Runner};
+use context::Context;
+use std::{path::Path, process::ExitCode};
+use wrong_use::WrongUse;
 
 pub fn icd_scan_main() -> ExitCode {
-    child::serve_if_asked();
+    child::serve_if_asked(work_as_child);
     finish("icd-scan", dispatch(Arguments::parse()))
 }
 
 pub fn cllayerinfo_main() -> ExitCode {
-    child::serve_if_asked();
+    child::serve_if_asked(work_as_child);
     let arguments = LayerInfoArguments::parse();
-    finish("cllayerinfo", Context::new(&arguments.options).and_then(|context| scan::print_layer_info(&context)))
+    finish("cllayerinfo", new_context(&arguments.options).and_then(|context| scan::print_layer_info(&context)))
+}
+
+fn work_as_child(job: Job) -> Reply {
+    match job {
+        Job::Drivers(libraries) => Reply::new(&probe::drivers(&libraries), true),
+        Job::Layer { library, loader } => Reply::new(&probe::layer(library.as_ref(), loader), true),
+        Job::Locate(name) => Reply::new(&probe::locate(name.as_ref()), true),
+        Job::Rule { id, library, loader } => {
+            let (judgement, exits_in_full) = check::judge(&id, library.as_ref(), loader.as_deref().map(Path::new));
+            Reply::new(&judgement, exits_in_full)
+        }
+    }
+}
+
+fn new_context(options: &arguments::Options) -> Result<Context> {
+    let loader = installed::own_loader(options.loader.as_deref())?;
+    let children = Runner::new(options.timeout.unwrap_or(arguments::DEFAULT_TIMEOUT));
+    Ok(Context {
+        loader_is_given: options.loader.is_some(),
+        timeout_is_given: options.timeout.is_some(),
+        ..Context::new(loader, children)
+    })
 }
 
 fn dispatch(arguments: Arguments) -> Result<ExitCode> {
-    let context = || Context::new(&arguments.options);
+    let context = || new_context(&arguments.options);
     let Some(command) = arguments.command else { return scan::command(&context()?, arguments.json) };
     if arguments.json {
         return Err(WrongUse("--json before a subcommand has no meaning".into()).into());
@@ -90,8 +73,8 @@ fn dispatch(arguments: Arguments) -> Result<ExitCode> {
             output::print(&String::from_utf8(script)?).map(|()| ExitCode::SUCCESS)
         }
         Command::Manuals { folder } => {
-            clap_mangen::generate_to(Arguments::command(), &folder)?;
-            clap_mangen::generate_to(LayerInfoArguments::command(), &folder)?;
+            manuals::write_all(Arguments::command(), &folder)?;
+            manuals::write_all(LayerInfoArguments::command(), &folder)?;
             Ok(ExitCode::SUCCESS)
         }
     }

@@ -1,10 +1,12 @@
 //! The command line. The help, the man pages and the completions all come from here.
 
 mod check;
+mod debug;
 mod edit;
 mod run;
 
 pub use check::*;
+pub use debug::*;
 pub use edit::*;
 pub use run::*;
 
@@ -31,7 +33,7 @@ Exit status:
 
 /// Shows the OpenCL drivers and devices that programs will find, and why others are missing
 #[derive(Parser)]
-#[command(name = "icd-scan", version, after_help = EXAMPLES, disable_help_subcommand = true)]
+#[command(name = "icd-scan", version, after_help = EXAMPLES)]
 pub struct Arguments {
     /// Print the report as one JSON object
     #[arg(long)]
@@ -50,14 +52,16 @@ pub struct LayerInfoArguments {
     pub options: Options,
 }
 
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
+
 #[derive(Args)]
 pub struct Options {
     /// The loader to use, in place of the one installed beside this command
     #[arg(long, global = true, value_name = "PATH", value_hint = ValueHint::FilePath)]
     pub loader: Option<PathBuf>,
-    /// How long a driver or a layer may take before it counts as hung
-    #[arg(long, global = true, value_name = "SECONDS", default_value = "20", value_parser = seconds)]
-    pub timeout: Duration,
+    /// How long a driver or a layer may take before it counts as hung [default: 20]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
 }
 
 #[derive(Subcommand)]
@@ -73,7 +77,6 @@ pub enum Command {
     /// Run a program on this loader, and pass on its exit status
     Run(Run),
     /// Test drivers against cl_khr_icd
-    #[command(after_help = "Exit status:\n  0 with no errors, 1 with any, 2 for wrong use.")]
     Check(Check),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },

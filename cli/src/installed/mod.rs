@@ -1,7 +1,7 @@
 //! The libraries that are on this machine, found without running any.
 
-use crate::WrongUse;
-use anyhow::Result;
+use crate::wrong_use::WrongUse;
+use anyhow::{Context, Result};
 use icd_scan::os::is_bare_name;
 use object::{Architecture, Object};
 use std::{env, fs, path::Path, path::PathBuf};
@@ -10,6 +10,8 @@ pub const LOADER_NAME: &str = if cfg!(windows) {
     "OpenCL.dll"
 } else if cfg!(target_vendor = "apple") {
     "libOpenCL.1.dylib"
+} else if cfg!(target_os = "android") {
+    "libOpenCL.so"
 } else {
     "libOpenCL.so.1"
 };
@@ -21,24 +23,68 @@ pub const PATH_VARIABLE: &str = if cfg!(windows) {
     "LD_LIBRARY_PATH"
 };
 
+/// The name that the linker uses, and that many programs open.
+pub fn unversioned_loader_name() -> String {
+    format!("{}OpenCL{}", env::consts::DLL_PREFIX, env::consts::DLL_SUFFIX)
+}
+
+/// This program's file.
+pub fn own_file() -> Result<PathBuf> {
+    // Linux answers the first through /proc, which a chroot may lack.
+    env::current_exe().ok().or_else(file_as_started).context("cannot find this program's own file")
+}
+
+#[cfg(target_os = "linux")]
+fn file_as_started() -> Option<PathBuf> {
+    // SAFETY: no preconditions.
+    let name = unsafe { libc::getauxval(libc::AT_EXECFN) } as *const libc::c_char;
+    if name.is_null() {
+        return None;
+    }
+    // SAFETY: the kernel keeps the name that was given to `execve` on the first stack, with a NUL.
+    let name = unsafe { std::ffi::CStr::from_ptr(name) };
+    fs::canonicalize(icd_scan::os::path_from_bytes(name.to_bytes())).ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn file_as_started() -> Option<PathBuf> {
+    None
+}
+
 /// The loader that was asked for, or else this project's own beside the command, in an installation or a build folder.
 pub fn own_loader(asked_for: Option<&Path>) -> Result<Option<PathBuf>> {
-    let names = [LOADER_NAME, &format!("{}OpenCL{}", env::consts::DLL_PREFIX, env::consts::DLL_SUFFIX)];
+    let names = [LOADER_NAME, &unversioned_loader_name()];
     if let Some(path) = asked_for {
-        let file = [path.to_owned()].into_iter().chain(names.map(|name| path.join(name))).find(|file| file.is_file());
-        return Ok(Some(canonical(
-            &file.ok_or_else(|| WrongUse(format!("there is no loader at {}", path.display())))?,
-        )));
+        let mut files = [path.to_owned()].into_iter().chain(names.map(|name| path.join(name)));
+        return match files.find(|file| file.is_file()) {
+            Some(file) => Ok(Some(canonical(&file))),
+            None => Err(WrongUse(format!("there is no loader at {}", path.display())).into()),
+        };
     }
-    let command = env::current_exe()?;
-    let folders = option_env!("OCL_LOADER_LIBDIR_FROM_BINDIR").into_iter().chain([".", "../lib", "../lib64"]);
-    let mut files = folders.flat_map(|folder| names.map(|name| command.with_file_name(folder).join(name)));
+    let command = own_file()?;
+    let relative = option_env!("OCL_LOADER_LIBDIR_FROM_BINDIR").into_iter().chain([".", "../lib", "../lib64"]);
+    let public: Vec<_> = relative.map(|folder| command.with_file_name(folder)).collect();
+    // Where the commands are installed without the library, they have a copy of their own.
+    let private: Vec<_> = public.iter().map(|folder| folder.join("ocl-loader")).collect();
+    let mut files = public.iter().chain(&private).flat_map(|folder| names.map(|name| folder.join(name)));
     Ok(files.find(|file| is_ocl_loader(file)).map(|file| canonical(&file)))
 }
 
 pub fn is_ocl_loader(file: &Path) -> bool {
-    let mark = icd_scan::LOADER_VENDOR;
-    file.is_file() && fs::read(file).is_ok_and(|bytes| bytes.windows(mark.len()).any(|window| window == mark))
+    read_loader(file).is_some_and(|bytes| find_bytes(&bytes, icd_scan::LOADER_VENDOR).is_some())
+}
+
+/// A library's content, unless it is too large for a loader. A vendor's whole driver may have a loader's name.
+pub fn read_loader(file: &Path) -> Option<Vec<u8>> {
+    let metadata = fs::metadata(file).ok()?;
+    if !metadata.is_file() || metadata.len() > 64 << 20 {
+        return None;
+    }
+    fs::read(file).ok()
+}
+
+pub fn find_bytes(bytes: &[u8], wanted: &[u8]) -> Option<usize> {
+    bytes.windows(wanted.len()).position(|window| window.first() == wanted.first() && window == wanted)
 }
 
 /// Without the `\\?\` that Windows adds, which its library loader does not take everywhere.
@@ -69,9 +115,11 @@ impl SearchPath {
 
     #[cfg(unix)]
     pub fn of_system() -> Self {
-        let cache = std::process::Command::new("/sbin/ldconfig").arg("-p").output().map(|output| output.stdout);
-        let cache = crate::output::lossy(&cache.unwrap_or_default());
-        let cached = cache.lines().filter_map(|line| Path::new(line.split_once(" => ")?.1).parent());
+        // In every format of glibc's cache, each library's path stands as a C string.
+        let cache = fs::read("/etc/ld.so.cache").unwrap_or_default();
+        let strings = cache.split(|&byte| byte == 0).filter_map(|bytes| std::str::from_utf8(bytes).ok());
+        let cached = strings.filter(|text| text.starts_with('/') && text.contains(".so"));
+        let cached = cached.filter_map(|library| Path::new(library).parent());
         let folders = cached.chain(["/usr/local/lib", "/usr/lib64", "/usr/lib", "/lib"].map(Path::new));
         SearchPath(folders.collect::<indexmap::IndexSet<_>>().into_iter().map(Path::to_owned).collect())
     }
@@ -109,7 +157,7 @@ fn inspect<T>(file: &Path, read: impl FnOnce(object::File<&object::ReadCache<fs:
 pub fn foreign_architecture(library: &Path) -> Option<Architecture> {
     let architecture = |file: &Path| inspect(file, |file| Some(file.architecture()));
     architecture(library)
-        .filter(|theirs| architecture(&env::current_exe().unwrap_or_default()).is_some_and(|ours| ours != *theirs))
+        .filter(|theirs| architecture(&own_file().unwrap_or_default()).is_some_and(|ours| ours != *theirs))
 }
 
 /// A DLL that `library` imports and that is nowhere to be found, since Windows does not say which.

@@ -1,0 +1,68 @@
+//! What every subcommand works from.
+
+use crate::child::{Runner, Variables};
+use icd_scan::discovery::{self, Search};
+use icd_scan::settings::{Environment, Settings, environment};
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+pub struct Context {
+    pub settings: Settings,
+    /// The canonical path of this project's loader, or of the one that `--loader` names.
+    pub loader: Option<PathBuf>,
+    pub loader_is_given: bool,
+    pub timeout_is_given: bool,
+    /// The program that the command speaks about, if one is named.
+    pub program: Option<PathBuf>,
+    pub children: Runner,
+}
+
+impl Context {
+    pub fn new(loader: Option<PathBuf>, children: Runner) -> Self {
+        let settings = read_settings(children.variables());
+        Context { settings, loader, loader_is_given: false, timeout_is_given: false, program: None, children }
+    }
+
+    /// As if these variables were set, for the settings and for every child. The files are read again.
+    pub fn with_variables(&self, variables: &[(&str, impl AsRef<OsStr>)]) -> Context {
+        let mut changes = Variables::default();
+        for (name, value) in variables {
+            changes.set(name, value);
+        }
+        self.with_changes(&changes)
+    }
+
+    pub fn with_changes(&self, changes: &Variables) -> Context {
+        let children = self.children.with_variables(changes);
+        Context {
+            settings: read_settings(children.variables()),
+            loader: self.loader.clone(),
+            loader_is_given: self.loader_is_given,
+            timeout_is_given: self.timeout_is_given,
+            program: self.program.clone(),
+            children,
+        }
+    }
+
+    /// A variable's value, as the children get it. An empty one is still set.
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        self.children.variables().get(name)
+    }
+
+    pub fn drivers(&self) -> Search {
+        discovery::drivers(&self.settings, &|| self.loader.clone())
+    }
+
+    /// What is registered, whatever this shell's variables narrow it to.
+    pub fn registered_drivers(&self) -> Search {
+        let mut changes = Variables::default();
+        for name in environment::STEERING {
+            changes.unset(name);
+        }
+        self.with_changes(&changes).drivers()
+    }
+}
+
+fn read_settings(variables: &Variables) -> Settings {
+    Settings::read(Environment::new(icd_scan::os::is_privileged(), &|name| variables.get(name)))
+}
