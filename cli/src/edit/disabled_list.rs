@@ -15,7 +15,12 @@ pub fn change(path: &Path, edit: impl FnOnce(&mut Vec<Pattern>)) -> Result<bool>
         Err(skip) if skip.is_absence() => Vec::new(),
         other => other.map_err(|skip| refuse(skip.into()))?,
     };
-    let before = file::parse(&bytes).map_err(refuse)?.choices.disable.unwrap_or_default();
+    let before = file::parse(&bytes)
+        .map_err(refuse)?
+        .choices
+        .list(icd_scan::settings::List::Disable)
+        .unwrap_or_default()
+        .to_vec();
     let mut after = before.clone();
     edit(&mut after);
     if after == before {

@@ -1,13 +1,19 @@
 //! The one place that reads the environment, behind the privilege check.
 
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub const FILENAMES: &str = "OCL_ICD_FILENAMES";
 pub const VENDORS: &str = "OCL_ICD_VENDORS";
 pub const VENDOR_PATH: &str = "OPENCL_VENDOR_PATH";
 pub const SELECT: &str = "OCL_ICD_SELECT";
 pub const DISABLE: &str = "OCL_ICD_DISABLE";
+pub const ENABLE: &str = "OCL_ICD_ENABLE";
+pub const DISABLE_LAYERS: &str = "OCL_ICD_DISABLE_LAYERS";
+pub const ENABLE_LAYERS: &str = "OCL_ICD_ENABLE_LAYERS";
+pub const PROGRAM: &str = "OCL_ICD_PROGRAM";
+pub const EXTRA_VENDORS: &str = "OCL_ICD_EXTRA_VENDORS";
+pub const PROGRAM_VENDORS: &str = "OCL_ICD_PROGRAM_VENDORS";
 pub const VISIBLE_DEVICES: &str = "OCL_ICD_VISIBLE_DEVICES";
 pub const PLATFORM_SORT: &str = "OCL_ICD_PLATFORM_SORT";
 pub const DEFAULT_PLATFORM: &str = "OCL_ICD_DEFAULT_PLATFORM";
@@ -20,14 +26,24 @@ pub const LOG: &str = "OCL_ICD_LOG";
 pub const ENABLE_TRACE: &str = "OCL_ICD_ENABLE_TRACE";
 pub const DEBUG: &str = "OCL_ICD_DEBUG";
 
+pub const CONDA_PREFIX: &str = "CONDA_PREFIX";
+/// Set by pyopencl as it is imported.
+pub const PYOPENCL_HOME: &str = "PYOPENCL_HOME";
+
 /// These count in a privileged process too.
 pub const LOGGING: [&str; 3] = [LOG, ENABLE_TRACE, DEBUG];
-pub const STEERING: [&str; 13] = [
+pub const STEERING: [&str; 19] = [
     FILENAMES,
     VENDORS,
     VENDOR_PATH,
     SELECT,
     DISABLE,
+    ENABLE,
+    DISABLE_LAYERS,
+    ENABLE_LAYERS,
+    PROGRAM,
+    EXTRA_VENDORS,
+    PROGRAM_VENDORS,
     VISIBLE_DEVICES,
     PLATFORM_SORT,
     DEFAULT_PLATFORM,
@@ -55,15 +71,32 @@ impl Environment {
 
     pub fn new(is_privileged: bool, lookup: &dyn Fn(&str) -> Option<OsString>) -> Self {
         let mut environment = Environment { is_privileged, ignored: Vec::new(), values: Vec::new() };
-        for &name in LOGGING.iter().chain(&STEERING).chain(&FOLDERS) {
-            let Some(value) = lookup(name).filter(|value| !value.is_empty()) else { continue };
-            if !is_privileged || LOGGING.contains(&name) {
-                environment.values.push((name, value));
-            } else if STEERING.contains(&name) {
-                environment.ignored.push(name);
+        for name in LOGGING {
+            environment.read(name, lookup);
+        }
+        if is_privileged {
+            for name in STEERING {
+                if lookup(name).is_some_and(|value| !value.is_empty()) {
+                    environment.ignored.push(name);
+                }
             }
+            return environment;
+        }
+        for &name in STEERING.iter().chain(&FOLDERS) {
+            environment.read(name, lookup);
+        }
+        if environment.is_on(PROGRAM_VENDORS) {
+            environment.read(CONDA_PREFIX, lookup);
+            environment.read(PYOPENCL_HOME, lookup);
         }
         environment
+    }
+
+    fn read(&mut self, name: &'static str, lookup: &dyn Fn(&str) -> Option<OsString>) {
+        match lookup(name) {
+            Some(value) if !value.is_empty() => self.values.push((name, value)),
+            _ => {}
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<&OsStr> {
@@ -76,6 +109,11 @@ impl Environment {
 
     pub fn is_on(&self, name: &str) -> bool {
         self.get(name).is_some_and(|value| matches!(value.as_encoded_bytes(), b"1" | b"T" | b"true" | b"True"))
+    }
+
+    /// A folder. A relative one does not count, since it would depend on where the program stands.
+    pub fn folder(&self, name: &str) -> Option<&Path> {
+        self.get(name).map(Path::new).filter(|path| path.is_absolute())
     }
 
     /// A list in the form of `PATH`, without its empty items.

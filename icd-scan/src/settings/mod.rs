@@ -1,44 +1,22 @@
-//! What the user has asked for: the environment beats the user's file, which beats the system's.
+//! What the user has asked for.
+//!
+//! The sources, from the weakest to the strongest: the system's file, its entry for this program, the user's file, its
+//! entry for this program, and the environment.
 
+mod choices;
 pub mod environment;
 pub mod file;
 mod places;
+mod program;
 
+pub use choices::{Choices, List, Sort, Source, Sourced};
 pub use environment::Environment;
 pub use places::Places;
+pub use program::Program;
 
 use crate::{Skip, os, pattern::Pattern, text};
-use std::{fmt, path::Path, path::PathBuf};
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Source {
-    Variable(&'static str),
-    File(PathBuf),
-    /// A place that Windows keeps, described for people.
-    System(String),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Sourced<T> {
-    pub value: T,
-    pub source: Source,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Sort {
-    Devices,
-    None,
-}
-
-/// What one source says.
-#[derive(Debug, Default, PartialEq)]
-pub struct Choices {
-    pub select: Option<Vec<Pattern>>,
-    pub disable: Option<Vec<Pattern>>,
-    pub visible_devices: Option<Vec<Pattern>>,
-    pub sort: Option<Sort>,
-    pub default_platform: Option<usize>,
-}
+use environment::{DEFAULT_PLATFORM, PLATFORM_SORT};
+use std::path::{Path, PathBuf};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Problem {
@@ -48,18 +26,41 @@ pub enum Problem {
     Variable(&'static str, &'static str),
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("{place} has the malformed pattern `{pattern}`: {flaw}")]
+pub struct MalformedPattern {
+    pub place: Source,
+    pub pattern: Pattern,
+    pub flaw: &'static str,
+}
+
+pub type Patterns = Sourced<Vec<Pattern>>;
+
 #[derive(Debug)]
 pub struct Settings {
     pub environment: Environment,
     pub places: Places,
-    pub select: Option<Sourced<Vec<Pattern>>>,
-    /// From all sources, which add up.
-    pub disable: Vec<Sourced<Vec<Pattern>>>,
-    pub visible_devices: Option<Sourced<Vec<Pattern>>>,
+    /// Whether the user's `OpenCL` folder was absent when the settings were read. Nothing is sought in it then.
+    pub lacks_user_folder: bool,
+    pub select: Option<Patterns>,
+    /// From all sources, which add up, the weakest first. The same holds for the next three.
+    pub disable: Vec<Patterns>,
+    pub enable: Vec<Patterns>,
+    pub disable_layers: Vec<Patterns>,
+    pub enable_layers: Vec<Patterns>,
+    pub visible_devices: Option<Patterns>,
     pub sort: Option<Sourced<Sort>>,
     pub default_platform: Option<Sourced<usize>>,
+    /// Every entry of `programs`, whether or not it is for this program.
+    pub programs: Vec<Sourced<Pattern>>,
     pub problems: Vec<Problem>,
+    pub malformed_patterns: Vec<MalformedPattern>,
 }
+
+/// A file's entry for the program is one stronger than the file.
+const SYSTEM_FILE: u8 = 0;
+const USER_FILE: u8 = 2;
+const ENVIRONMENT: u8 = 4;
 
 impl Settings {
     pub fn read(environment: Environment) -> Self {
@@ -68,106 +69,159 @@ impl Settings {
     }
 
     pub fn read_from(environment: Environment, places: Places) -> Self {
-        let (system, user) = (places.system.join(file::NAME), places.user.as_ref().map(|user| user.join(file::NAME)));
-        let (select, visible_devices, sort, default_platform) = (None, None, None, None);
-        let (disable, problems) = (Vec::new(), Vec::new());
-        let mut settings =
-            Settings { environment, places, select, disable, visible_devices, sort, default_platform, problems };
-        settings.add_file(system, os::check_system_file);
-        if let Some(user) = user {
-            settings.add_file(user, os::check_user_file);
+        // Most users have no such folder, and this one look then stands for all the looks into it.
+        let lacks_user_folder = places.user.as_deref().is_none_or(is_absent);
+        let mut settings = Settings {
+            environment,
+            places,
+            lacks_user_folder,
+            select: None,
+            disable: Vec::new(),
+            enable: Vec::new(),
+            disable_layers: Vec::new(),
+            enable_layers: Vec::new(),
+            visible_devices: None,
+            sort: None,
+            default_platform: None,
+            programs: Vec::new(),
+            problems: Vec::new(),
+            malformed_patterns: Vec::new(),
+        };
+        settings.add_file(&settings.places.system.join(file::NAME), os::check_system_file, SYSTEM_FILE);
+        match &settings.places.user {
+            Some(user) if !lacks_user_folder => {
+                settings.add_file(&user.join(file::NAME), os::check_user_file, USER_FILE);
+            }
+            _ => {}
         }
         settings.add_environment();
-        for problem in &settings.problems {
-            log::warn!("{problem}");
-        }
-        for name in &settings.environment.ignored {
-            log::warn!("{name} is ignored, because this process is privileged");
-        }
+        settings.log_problems();
         settings
     }
 
     pub fn sorts_by_devices(&self) -> bool {
-        self.sort.as_ref().map_or(cfg!(unix), |sort| sort.value == Sort::Devices)
+        match &self.sort {
+            Some(sort) => sort.value == Sort::Devices,
+            None => cfg!(unix),
+        }
     }
 
-    fn add_file(&mut self, path: PathBuf, check_trust: fn(&Path) -> Result<(), Skip>) {
-        let bytes = text::read_file(&path).and_then(|bytes| check_trust(&path).map(|()| bytes));
-        if bytes.as_ref().is_err_and(Skip::is_absence) {
+    fn log_problems(&self) {
+        for problem in &self.problems {
+            log::warn!("{problem}");
+        }
+        for malformed in &self.malformed_patterns {
+            log::warn!("{malformed}");
+        }
+        for name in &self.environment.ignored {
+            log::warn!("{name} is ignored, because this process is privileged");
+        }
+    }
+
+    #[inline(never)]
+    fn add_file(&mut self, path: &Path, check_trust: fn(&Path) -> Result<(), Skip>, strength: u8) {
+        let content = match read_file(path, check_trust) {
+            Ok(content) => content,
+            Err(file::Problem::Unusable(skip)) if skip.is_absence() => return,
+            Err(problem) => return self.problems.push(Problem::File(path.to_owned(), problem)),
+        };
+        log::debug!("read {}", path.display());
+        for problem in content.problems {
+            self.problems.push(Problem::File(path.to_owned(), problem));
+        }
+        let source = Source::File(path.to_owned());
+        self.add(&content.choices, &|_| source.clone(), strength);
+        if content.programs.is_empty() {
             return;
         }
-        match bytes.map_err(file::Problem::from).and_then(|bytes| file::parse(&bytes)) {
-            Ok(content) => {
-                log::debug!("read {}", path.display());
-                let unknown = content.unknown_keys.into_iter().map(file::Problem::UnknownKey);
-                self.problems.extend(unknown.map(|problem| Problem::File(path.clone(), problem)));
-                self.add(content.choices, &|_| Source::File(path.clone()));
+
+        let program = Program::of_process(&self.environment);
+        let mut has_matched = false;
+        for (pattern, choices) in &content.programs {
+            self.programs.push(Sourced { value: pattern.clone(), source: source.clone(), strength: strength + 1 });
+            let entry = |_| Source::Entry(path.to_owned(), pattern.clone());
+            if !has_matched && program.is_named(pattern) {
+                has_matched = true;
+                log::info!("this program takes its settings from {}", entry(""));
+                self.add(choices, &entry, strength + 1);
+            } else {
+                self.note_flaws(choices, &entry);
             }
-            Err(problem) => self.problems.push(Problem::File(path, problem)),
         }
     }
 
+    #[inline(never)]
     fn add_environment(&mut self) {
-        use environment::*;
-        let patterns = |name| self.environment.text(name).map(|list| Pattern::list(&list));
-        let (select, disable, visible_devices) = (patterns(SELECT), patterns(DISABLE), patterns(VISIBLE_DEVICES));
-        let sort = self.environment.text(PLATFORM_SORT).and_then(|word| {
-            Sort::parse(&word).or_else(|| {
+        let mut choices = Choices::default();
+        for list in List::ALL {
+            if let Some(text) = self.environment.text(list.variable()) {
+                choices.lists.push((list, Pattern::list(&text)));
+            }
+        }
+        if let Some(word) = self.environment.text(PLATFORM_SORT) {
+            choices.sort = Sort::parse(&word);
+            if choices.sort.is_none() {
                 self.problems.push(Problem::Variable(PLATFORM_SORT, "is ignored: it is neither `devices` nor `none`"));
-                None
-            })
-        });
-        // Guessing would run the program on a platform that nobody asked for.
-        let default_platform = self.environment.text(DEFAULT_PLATFORM).map(|number| {
-            number.trim_ascii().parse().unwrap_or_else(|_| {
-                self.problems
-                    .push(Problem::Variable(DEFAULT_PLATFORM, "is not a number, so no platform is the default"));
-                usize::MAX
-            })
-        });
-        self.add(Choices { select, disable, visible_devices, sort, default_platform }, &Source::Variable);
+            }
+        }
+        if let Some(text) = self.environment.text(DEFAULT_PLATFORM) {
+            let number = text.trim_ascii().parse();
+            if number.is_err() {
+                let problem = "is not a number, so no platform is the default";
+                self.problems.push(Problem::Variable(DEFAULT_PLATFORM, problem));
+            }
+            // Guessing would run the program on a platform that nobody asked for.
+            choices.default_platform = Some(number.unwrap_or(usize::MAX));
+        }
+        self.add(&choices, &Source::Variable, ENVIRONMENT);
     }
 
-    /// Lays one source over the earlier ones. An empty list lifts their restriction.
-    fn add(&mut self, choices: Choices, source: &dyn Fn(&'static str) -> Source) {
-        use environment::*;
-        let restriction =
-            |value: Vec<Pattern>, name| (!value.is_empty()).then(|| Sourced { value, source: source(name) });
-        if let Some(patterns) = choices.select {
-            self.select = restriction(patterns, SELECT);
-        }
-        self.disable.extend(choices.disable.and_then(|patterns| restriction(patterns, DISABLE)));
-        if let Some(patterns) = choices.visible_devices {
-            self.visible_devices = restriction(patterns, VISIBLE_DEVICES);
+    /// Lays one source over the weaker ones. `source` takes the name of a setting's variable.
+    fn add(&mut self, choices: &Choices, source: &dyn Fn(&'static str) -> Source, strength: u8) {
+        self.note_flaws(choices, source);
+        for (list, patterns) in &choices.lists {
+            let patterns = Sourced { value: patterns.clone(), source: source(list.variable()), strength };
+            match list {
+                List::Select => replace(&mut self.select, patterns),
+                List::VisibleDevices => replace(&mut self.visible_devices, patterns),
+                _ if patterns.value.is_empty() => {}
+                List::Disable => self.disable.push(patterns),
+                List::Enable => self.enable.push(patterns),
+                List::DisableLayers => self.disable_layers.push(patterns),
+                List::EnableLayers => self.enable_layers.push(patterns),
+            }
         }
         if let Some(value) = choices.sort {
-            self.sort = Some(Sourced { value, source: source(PLATFORM_SORT) });
+            self.sort = Some(Sourced { value, source: source(PLATFORM_SORT), strength });
         }
         if let Some(value) = choices.default_platform {
-            self.default_platform = Some(Sourced { value, source: source(DEFAULT_PLATFORM) });
+            self.default_platform = Some(Sourced { value, source: source(DEFAULT_PLATFORM), strength });
+        }
+    }
+
+    fn note_flaws(&mut self, choices: &Choices, source: &dyn Fn(&'static str) -> Source) {
+        for (list, patterns) in &choices.lists {
+            for pattern in patterns {
+                if let Some(flaw) = list.flaw(pattern) {
+                    let place = source(list.variable());
+                    self.malformed_patterns.push(MalformedPattern { place, pattern: pattern.clone(), flaw });
+                }
+            }
         }
     }
 }
 
-impl Sort {
-    fn parse(word: &str) -> Option<Sort> {
-        [Sort::Devices, Sort::None].into_iter().find(|sort| sort.name().eq_ignore_ascii_case(word.trim_ascii()))
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Sort::Devices => "devices",
-            Sort::None => "none",
-        }
-    }
+/// An empty list lifts a weaker source's restriction.
+fn replace(restriction: &mut Option<Patterns>, patterns: Patterns) {
+    *restriction = if patterns.value.is_empty() { None } else { Some(patterns) };
 }
 
-impl fmt::Display for Source {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Source::Variable(name) => f.write_str(name),
-            Source::File(path) => path.display().fmt(f),
-            Source::System(description) => f.write_str(description),
-        }
-    }
+fn is_absent(folder: &Path) -> bool {
+    std::fs::metadata(folder).is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
+}
+
+fn read_file(path: &Path, check_trust: fn(&Path) -> Result<(), Skip>) -> Result<file::Content, file::Problem> {
+    let bytes = text::read_file(path)?;
+    check_trust(path)?;
+    file::parse(&bytes)
 }

@@ -3,7 +3,7 @@
 use super::environment::{Environment, path_list};
 use std::path::PathBuf;
 
-/// The `OpenCL` folders, which hold `loader.json` and, on Unix, `vendors`.
+/// The `OpenCL` folders, which hold `loader.json` and, on Unix, `vendors` and `layers`.
 #[derive(Clone, Debug, Default)]
 pub struct Places {
     /// None in a privileged process.
@@ -16,33 +16,49 @@ impl Places {
     #[cfg(unix)]
     pub fn new(environment: &Environment) -> Self {
         let system = match option_env!("OCL_LOADER_SYSCONFDIR") {
-            Some(folder) => PathBuf::from(folder).join("OpenCL"),
-            None if cfg!(target_os = "android") => "/system/vendor/Khronos/OpenCL".into(),
-            None if cfg!(target_os = "freebsd") => "/usr/local/etc/OpenCL".into(),
-            None => "/etc/OpenCL".into(),
+            Some(folder) if !folder.is_empty() => PathBuf::from(folder).join("OpenCL"),
+            _ if cfg!(target_os = "android") => "/system/vendor/Khronos/OpenCL".into(),
+            _ if cfg!(target_os = "freebsd") => "/usr/local/etc/OpenCL".into(),
+            _ => "/etc/OpenCL".into(),
         };
         let mut system_vendors = packagers_vendors();
         if system_vendors.is_empty() {
             system_vendors.push(system.join("vendors"));
-            system_vendors.extend((!cfg!(target_os = "android")).then(|| "/usr/share/OpenCL/vendors".into()));
+            for folder in LATER_VENDORS {
+                if system_vendors.first().is_some_and(|first| first.as_os_str() != *folder) {
+                    system_vendors.push(folder.into());
+                }
+            }
         }
-        let home = || Some(absolute(environment, "HOME")?.join(".config"));
-        let user = absolute(environment, "XDG_CONFIG_HOME").or_else(home).map(|folder| folder.join("OpenCL"));
+        let user = match environment.folder("XDG_CONFIG_HOME") {
+            Some(config) => Some(config.join("OpenCL")),
+            None => environment.folder("HOME").map(|home| home.join(".config/OpenCL")),
+        };
         Places { user, system, system_vendors }
     }
 
     #[cfg(windows)]
     pub fn new(environment: &Environment) -> Self {
-        let system = absolute(environment, "ProgramData").unwrap_or_else(crate::os::program_data).join("OpenCL");
-        let user = absolute(environment, "APPDATA").map(|folder| folder.join("OpenCL"));
+        let system = match environment.folder("ProgramData") {
+            Some(folder) => folder.join("OpenCL"),
+            None => crate::os::program_data().join("OpenCL"),
+        };
+        let user = environment.folder("APPDATA").map(|folder| folder.join("OpenCL"));
         Places { user, system, system_vendors: packagers_vendors() }
     }
 }
 
+/// The folders behind the system's own, which are searched whatever that one is.
+#[cfg(unix)]
+const LATER_VENDORS: &[&str] = if cfg!(target_os = "android") {
+    &["/system/vendor/Khronos/OpenCL/vendors"]
+} else if cfg!(target_os = "freebsd") {
+    // Where the ports put their drivers, and where Khronos' loader looks.
+    &["/usr/local/etc/OpenCL/vendors", "/etc/OpenCL/vendors"]
+} else {
+    &["/usr/share/OpenCL/vendors"]
+};
+
 fn packagers_vendors() -> Vec<PathBuf> {
     path_list(option_env!("OCL_LOADER_VENDOR_DIRS").unwrap_or_default().as_ref())
-}
-
-fn absolute(environment: &Environment, name: &str) -> Option<PathBuf> {
-    environment.get(name).map(PathBuf::from).filter(|path| path.is_absolute())
 }
