@@ -6,12 +6,16 @@ use std::path::PathBuf;
 
 pub const VENDORS_KEY: &str = r"SOFTWARE\Khronos\OpenCL\Vendors";
 pub const LAYERS_KEY: &str = r"SOFTWARE\Khronos\OpenCL\Layers";
-const SOFTWARE_COMPONENT_CLASS: &str = "{5c4c3332-344d-483c-8739-259e934c9cc8}";
 const MAPPING_LAYERS_PACKAGE: &str = "Microsoft.D3DMappingLayers_8wekyb3d8bbwe";
 
-pub type Luid = [u8; 8];
-pub type DeviceNode = u32;
+/// The number by which both the display kernel and DXGI know an adapter.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Luid {
+    pub low: u32,
+    pub high: i32,
+}
 
+/// A value in the registry.
 #[derive(Clone, Debug)]
 pub enum Value {
     /// `REG_SZ` or `REG_MULTI_SZ`, with whatever NULs it was stored with.
@@ -21,69 +25,96 @@ pub enum Value {
     Unusable,
 }
 
+#[derive(Clone, Debug)]
+pub struct DisplayDevice {
+    /// Such as `PCI\VEN_10DE&DEV_2684&...`.
+    pub id: String,
+    pub own: DeviceNode,
+    /// The children through which a vendor may install its OpenCL driver.
+    pub components: Vec<DeviceNode>,
+}
+
+#[derive(Clone, Debug)]
+pub struct DeviceNode {
+    pub state: DeviceState,
+    /// The value that was asked for, from the device's software key.
+    pub value: Option<Value>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum DeviceState {
     Ready,
     Disabled,
     AwaitsRestart,
+    /// Windows did not answer.
+    Unknown,
 }
 
 /// What Windows knows. A call that fails gives nothing, so that no source stops another.
 pub trait System {
+    /// Whether this is a 32-bit process on a 64-bit Windows.
     fn is_wow64(&self) -> bool;
-    /// The process's architecture, as OpenCLOn12 names its folders.
+    /// The process's architecture, as Rust names it.
     fn architecture(&self) -> &str;
     /// The display kernel's adapters that have the value `name`.
     fn adapter_values(&self, name: &str) -> Vec<(Luid, Value)>;
-    fn display_devices(&self) -> Vec<DeviceNode>;
-    fn children(&self, device: DeviceNode) -> Vec<DeviceNode>;
-    fn class(&self, device: DeviceNode) -> Option<String>;
-    fn state(&self, device: DeviceNode) -> DeviceState;
-    /// A value of the device's software key.
-    fn device_value(&self, device: DeviceNode, name: &str) -> Option<Value>;
+    /// Plug and Play's display devices, each with its value `name`.
+    fn display_devices(&self, name: &str) -> Vec<DisplayDevice>;
     fn package_path(&self, family: &str) -> Option<PathBuf>;
     /// The values of a key under `HKEY_LOCAL_MACHINE`, in the process's own view.
     fn machine_values(&self, key: &str) -> Vec<(PathBuf, Value)>;
     fn dxgi_order(&self) -> Vec<Luid>;
 }
 
+/// A driver, with its adapter if the source tells that.
+struct Found {
+    adapter: Option<Luid>,
+    candidate: Candidate,
+}
+
+/// The registry value in which a device names its driver for this process.
+pub fn driver_value_name(system: &dyn System) -> &'static str {
+    if system.is_wow64() { "OpenCLDriverNameWow" } else { "OpenCLDriverName" }
+}
+
 pub fn add_drivers(search: &mut Search, system: &dyn System) {
-    let name = if system.is_wow64() { "OpenCLDriverNameWow" } else { "OpenCLDriverName" };
+    let name = driver_value_name(system);
     let mut found = Vec::new();
 
-    let source = search.add_system_place("the display kernel");
+    let display_kernel = search.add_system_place("the display kernel");
     for (luid, value) in system.adapter_values(name) {
-        found.push((Some(luid), Candidate::new(source.clone(), first_string(value))));
+        let candidate = Candidate::new(display_kernel.clone(), first_string(&value));
+        found.push(Found { adapter: Some(luid), candidate });
     }
-    let source = search.add_system_place("Plug and Play");
-    for device in system.display_devices() {
-        let library = device_driver(system, device, name);
-        found.extend(library.map(|library| (None, Candidate::new(source.clone(), library))));
+    let plug_and_play = search.add_system_place("Plug and Play");
+    for device in system.display_devices(name) {
+        if let Some(candidate) = driver_of(&device, &plug_and_play) {
+            found.push(Found { adapter: None, candidate });
+        }
     }
-    let source = search.add_system_place(&format!(r"HKLM\{VENDORS_KEY}"));
+    let vendors = search.add_system_place(&format!(r"HKLM\{VENDORS_KEY}"));
     for (library, value) in system.machine_values(VENDORS_KEY) {
-        let skip = number(&value).and_then(|state| if state == 0 { Ok(()) } else { Err(Skip::SwitchedOff) }).err();
-        found.push((None, Candidate { skip, ..Candidate::new(source.clone(), Ok(library)) }));
+        let mut candidate = Candidate::new(vendors.clone(), Ok(library));
+        candidate.skip = match number(&value) {
+            Ok(0) => None,
+            Ok(_) => Some(Skip::SwitchedOff),
+            Err(skip) => Some(skip),
+        };
+        found.push(Found { adapter: None, candidate });
     }
 
-    // DXGI is slow to start, so it is asked only when there is something to order.
-    let differ = found.windows(2).any(|pair| matches!(pair, [(_, one), (_, other)] if one.library != other.library));
-    let needs_order = differ && found.iter().any(|(luid, _)| luid.is_some());
-    let adapters = if needs_order { system.dxgi_order() } else { Vec::new() };
-    found.sort_by_key(|(luid, _)| adapters.iter().position(|adapter| Some(*adapter) == *luid).unwrap_or(usize::MAX));
-    for (_, candidate) in found {
+    sort_as_dxgi_does(&mut found, system);
+    for Found { candidate, .. } in found {
         // Windows itself reports most drivers twice, which is nobody's mistake.
-        let repeats = |known: &Candidate| {
-            known.skip.is_none() && known.library.as_os_str().eq_ignore_ascii_case(&candidate.library)
-        };
-        if candidate.source == source || !search.candidates.iter().any(repeats) {
+        if candidate.source == vendors || !search.has_library_of(&candidate) {
             search.candidates.push(candidate);
         }
     }
 
     let source = search.add_system_place("the OpenCLOn12 package");
     if let Some(package) = system.package_path(MAPPING_LAYERS_PACKAGE) {
-        search.candidates.push(Candidate::new(source, Ok(package.join(system.architecture()).join("OpenCLOn12.dll"))));
+        let library = package.join(package_folder(system.architecture())).join("OpenCLOn12.dll");
+        search.candidates.push(Candidate::new(source, Ok(library)));
     }
 }
 
@@ -92,9 +123,9 @@ pub fn add_layers(search: &mut Search, system: &dyn System) {
     let mut layers = system.machine_values(LAYERS_KEY);
     layers.sort_by_key(|(_, priority)| number(priority).ok());
     for (library, priority) in layers {
-        search
-            .candidates
-            .push(Candidate { skip: number(&priority).err(), ..Candidate::new(source.clone(), Ok(library)) });
+        let mut candidate = Candidate::new(source.clone(), Ok(library));
+        candidate.skip = number(&priority).err();
+        search.candidates.push(candidate);
     }
 }
 
@@ -104,36 +135,69 @@ impl Search {
         self.add_place(source.clone(), None);
         source
     }
+
+    fn has_library_of(&self, candidate: &Candidate) -> bool {
+        self.candidates.iter().any(|known| known.skip.is_none() && has_same_library(known, candidate))
+    }
 }
 
-/// The device's own driver, or else that of its first software component that has a usable one.
-fn device_driver(system: &dyn System, device: DeviceNode, name: &str) -> Option<Result<PathBuf, Skip>> {
-    let is_component = |child: &DeviceNode| {
-        system.class(*child).is_some_and(|class| class.eq_ignore_ascii_case(SOFTWARE_COMPONENT_CLASS))
-    };
-    let mut first_fault = None;
-    for node in [device].into_iter().chain(system.children(device).into_iter().filter(is_component)) {
-        let Some(value) = system.device_value(node, name) else { continue };
-        match available(system, device).and(available(system, node)).and(first_string(value)) {
-            Ok(library) => return Some(Ok(library)),
-            Err(skip) => first_fault = first_fault.or(Some(skip)),
+fn has_same_library(one: &Candidate, other: &Candidate) -> bool {
+    one.library.as_os_str().eq_ignore_ascii_case(&other.library)
+}
+
+/// The drivers of DXGI's adapters come first, in its order. The others stay as they are.
+fn sort_as_dxgi_does(found: &mut [Found], system: &dyn System) {
+    // DXGI is slow to start, so it is asked only when there is something to order.
+    let Some(with_adapter) = found.iter().find(|driver| driver.adapter.is_some()) else { return };
+    if found.iter().all(|driver| has_same_library(&driver.candidate, &with_adapter.candidate)) {
+        return;
+    }
+    let order = system.dxgi_order();
+    found.sort_by_key(|driver| order.iter().position(|&luid| Some(luid) == driver.adapter).unwrap_or(usize::MAX));
+}
+
+/// The device's own driver, or else that of its first component that has a usable one, or else the first unusable one.
+fn driver_of(device: &DisplayDevice, source: &Source) -> Option<Candidate> {
+    let mut unusable = None;
+    for node in [&device.own].into_iter().chain(&device.components) {
+        let Some(value) = &node.value else { continue };
+        let mut candidate = Candidate::new(source.clone(), first_string(value));
+        if let Some(skip) = unavailability(device.own.state).or(unavailability(node.state)) {
+            candidate.skip = Some(skip);
         }
+        if candidate.skip.is_none() {
+            return Some(candidate);
+        }
+        unusable.get_or_insert(candidate);
     }
-    first_fault.map(Err)
+    unusable
 }
 
-fn available(system: &dyn System, device: DeviceNode) -> Result<(), Skip> {
-    match system.state(device) {
-        DeviceState::Ready => Ok(()),
-        DeviceState::Disabled => Err(Skip::DeviceUnavailable("is disabled")),
-        DeviceState::AwaitsRestart => Err(Skip::DeviceUnavailable("awaits a restart")),
+fn unavailability(state: DeviceState) -> Option<Skip> {
+    match state {
+        // A failed query says nothing against the driver.
+        DeviceState::Ready | DeviceState::Unknown => None,
+        DeviceState::Disabled => Some(Skip::DeviceUnavailable("is disabled")),
+        DeviceState::AwaitsRestart => Some(Skip::DeviceUnavailable("awaits a restart")),
     }
 }
 
-fn first_string(value: Value) -> Result<PathBuf, Skip> {
+/// The package's folder with the DLLs that a process of this architecture can load.
+fn package_folder(architecture: &str) -> &str {
+    match architecture {
+        // An ARM64EC process loads x64 DLLs, and cannot load ARM64 ones.
+        "x86_64" | "arm64ec" => "x64",
+        "aarch64" => "arm64",
+        same => same,
+    }
+}
+
+fn first_string(value: &Value) -> Result<PathBuf, Skip> {
     let Value::Text(units) = value else { return Err(Skip::BadValue("is not a REG_SZ or REG_MULTI_SZ path")) };
-    let first = units.split(|&unit| unit == 0).next().filter(|first| !first.is_empty()).ok_or(Skip::Empty)?;
-    Ok(String::from_utf16_lossy(first).into())
+    match units.split(|&unit| unit == 0).next() {
+        None | Some([]) => Err(Skip::Empty),
+        Some(first) => Ok(String::from_utf16_lossy(first).into()),
+    }
 }
 
 fn number(value: &Value) -> Result<u32, Skip> {

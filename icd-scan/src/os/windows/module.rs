@@ -1,7 +1,8 @@
 //! A program or DLL that is mapped into this process.
 
-use super::{LONGEST_PATH, path_from_wide, region};
-use crate::os::Library;
+use super::memory::region;
+use super::text::{LONGEST_PATH, path_from_wide};
+use crate::os::{Library, looks_for_drivers};
 use std::{ffi::CStr, path::PathBuf};
 use windows_sys::Win32::System::{LibraryLoader::*, Memory::*};
 
@@ -50,14 +51,37 @@ impl Module {
         unsafe { GetModuleHandleExW(flags, self.0 as _, &mut std::ptr::null_mut()) };
     }
 
-    /// A DLL has no symbol versions, so a loader is told by its name.
+    /// A DLL has no symbol versions, so a loader is told by its name, its exports and its constants.
     pub fn is_loader(&self) -> bool {
-        let is_named_so = |path: PathBuf| path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("OpenCL.dll"));
+        if self.is_ours() {
+            return true;
+        }
         let exports = |name| Library(self.0).symbol(name).is_some();
-        self.is_ours()
-            || (exports(c"clGetPlatformIDs")
-                && !exports(c"clIcdGetPlatformIDsKHR")
-                && self.path().is_some_and(is_named_so))
+        exports(c"clGetPlatformIDs")
+            && !exports(c"clIcdGetPlatformIDsKHR")
+            && self.has_a_loaders_name()
+            && looks_for_drivers(&self.constants())
+    }
+
+    /// Copies keep the start of the name, as `OpenCL-1a2b3c.dll` does in a Python wheel.
+    fn has_a_loaders_name(&self) -> bool {
+        let path = self.path().unwrap_or_default();
+        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        name.get(..6).is_some_and(|start| start.eq_ignore_ascii_case(b"OpenCL"))
+    }
+
+    /// The parts of the image that can be read and not written.
+    fn constants(&self) -> Vec<&[u8]> {
+        let mut parts = Vec::new();
+        let mut address = self.0;
+        while let Some(part) = region(address).filter(|part| part.AllocationBase as usize == self.0) {
+            if part.Protect == PAGE_READONLY || part.Protect == PAGE_EXECUTE_READ {
+                // SAFETY: the pages are readable, nobody writes them, and they stay while the module is loaded.
+                parts.push(unsafe { std::slice::from_raw_parts(part.BaseAddress.cast(), part.RegionSize) });
+            }
+            address += part.RegionSize;
+        }
+        parts
     }
 }
 

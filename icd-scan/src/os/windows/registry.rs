@@ -2,7 +2,7 @@
 //!
 //! windows-registry would do, but its errors make a DLL import OLE, and the first call may come under the DLL lock.
 
-use super::{LONGEST_PATH, path_from_wide, wide};
+use super::text::{LONGEST_PATH, path_from_wide, wide};
 use crate::discovery::windows::Value;
 use std::{path::PathBuf, ptr::null, ptr::null_mut};
 use windows_sys::Win32::Foundation::{ERROR_MORE_DATA, ERROR_SUCCESS};
@@ -16,7 +16,7 @@ impl Key {
         let mut key = null_mut();
         // SAFETY: the path ends with a NUL.
         let status = unsafe { RegOpenKeyExW(HKEY_LOCAL_MACHINE, wide(path).as_ptr(), 0, KEY_READ, &mut key) };
-        (status == ERROR_SUCCESS).then(|| Key(key))
+        if status == ERROR_SUCCESS { Some(Key(key)) } else { None }
     }
 
     pub fn value(&self, name: impl AsRef<std::ffi::OsStr>) -> Option<Value> {
@@ -36,16 +36,26 @@ impl Key {
 
     /// The names are listed without their data, so that no value can end the listing.
     pub fn values(&self) -> Vec<(PathBuf, Value)> {
+        let mut values = Vec::new();
         let mut buffer = vec![0; LONGEST_PATH];
-        let names = (0..).map_while(|index| {
-            let (name, mut length) = (buffer.as_mut_ptr(), LONGEST_PATH as u32);
+        for index in 0.. {
+            let (out, mut length) = (buffer.as_mut_ptr(), LONGEST_PATH as u32);
             // SAFETY: the buffer has that length, which exceeds that of any value's name.
             let status =
-                unsafe { RegEnumValueW(self.0, index, name, &mut length, null(), null_mut(), null_mut(), null_mut()) };
-            (status == ERROR_SUCCESS).then(|| path_from_wide(&buffer))
-        });
-        let named = names.filter(|name| !name.as_os_str().is_empty());
-        named.filter_map(|name| self.value(&name).map(|value| (name, value))).collect()
+                unsafe { RegEnumValueW(self.0, index, out, &mut length, null(), null_mut(), null_mut(), null_mut()) };
+            if status != ERROR_SUCCESS {
+                break;
+            }
+            let name = path_from_wide(&buffer);
+            // The key's default value has no name.
+            if name.as_os_str().is_empty() {
+                continue;
+            }
+            if let Some(value) = self.value(&name) {
+                values.push((name, value));
+            }
+        }
+        values
     }
 }
 
