@@ -1,37 +1,59 @@
-//! Registrations on Windows: values of one key, which is the whole machine's with or without `--system`.
+//! Registrations on Windows. They are values of two keys, which are the whole machine's with or without `--system`.
 
 use anyhow::{Context, Result};
-use icd_scan::discovery::{Candidate, windows::System, windows::VENDORS_KEY};
+use icd_scan::discovery::Candidate;
+use icd_scan::discovery::windows::{LAYERS_KEY, System, VENDORS_KEY, Value};
 use icd_scan::settings::{Settings, Source};
 use icd_scan::{os::LiveSystem, pattern::Pattern};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use windows_registry::{Key, LOCAL_MACHINE};
 
-fn key() -> Result<Key> {
-    LOCAL_MACHINE
-        .create(VENDORS_KEY)
-        .with_context(|| format!(r"cannot write HKLM\{VENDORS_KEY}; it takes an administrator"))
-}
+/// In the drivers' key, any other number switches the driver off.
+const ENABLED: u32 = 0;
 
 /// Returns the place, for people. A driver's name is that of its library.
 pub fn add(_: &Settings, _: &[Candidate], library: &Path, _name: &str, _is_system: bool) -> Result<String> {
-    key()?.set_u32(library.to_str().context("the path is not valid Unicode")?, 0)?;
-    Ok(format!(r"HKLM\{VENDORS_KEY}"))
+    set_value(VENDORS_KEY, library, ENABLED)
+}
+
+/// The new layer gets the highest number, which puts it on top of the others.
+pub fn add_layer(_: &Settings, _: &[Candidate], library: &Path, _name: &str, _is_system: bool) -> Result<String> {
+    let mut priority = 0;
+    for (_, value) in LiveSystem.machine_values(LAYERS_KEY) {
+        if let Value::Number(taken) = value {
+            priority = priority.max(taken.saturating_add(1));
+        }
+    }
+    set_value(LAYERS_KEY, library, priority)
 }
 
 /// Returns the places that it removed.
 pub fn remove(_: &Settings, name: &Pattern, _is_system: bool) -> Result<Vec<String>> {
-    let is_named =
-        |library: &PathBuf| Candidate::new(Source::System(String::new()), Ok(library.clone())).is_named(name);
-    let delete = |library: PathBuf| {
-        key()?.remove_value(library.to_string_lossy())?;
-        Ok(format!(r"{} from HKLM\{VENDORS_KEY}", library.display()))
-    };
-    LiveSystem
-        .machine_values(VENDORS_KEY)
-        .into_iter()
-        .map(|(library, _)| library)
-        .filter(is_named)
-        .map(delete)
-        .collect()
+    remove_values(VENDORS_KEY, name)
+}
+
+pub fn remove_layer(_: &Settings, name: &Pattern, _is_system: bool) -> Result<Vec<String>> {
+    remove_values(LAYERS_KEY, name)
+}
+
+fn open_to_write(key: &str) -> Result<Key> {
+    let refusal = || format!(r"cannot write HKLM\{key}; it takes a shell that is run as administrator");
+    LOCAL_MACHINE.create(key).with_context(refusal)
+}
+
+fn set_value(key: &str, library: &Path, number: u32) -> Result<String> {
+    open_to_write(key)?.set_u32(library.to_str().context("the path is not valid Unicode")?, number)?;
+    Ok(format!(r"HKLM\{key}"))
+}
+
+fn remove_values(key: &str, name: &Pattern) -> Result<Vec<String>> {
+    let mut removed = Vec::new();
+    for (library, _) in LiveSystem.machine_values(key) {
+        let candidate = Candidate::new(Source::System(key.into()), Ok(library));
+        if candidate.is_named(name) {
+            open_to_write(key)?.remove_value(candidate.library.to_string_lossy())?;
+            removed.push(format!(r"{} from HKLM\{key}", candidate.library.display()));
+        }
+    }
+    Ok(removed)
 }
