@@ -2,27 +2,51 @@
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
-SYSCONFDIR ?= /etc
+LICENSEDIR ?= $(DATADIR)/licenses
+SYSCONFDIR ?= $(SYSTEMS_SYSCONFDIR)
 VENDOR_DIRS ?=
+STATIC ?= yes
+CRATES ?= $(wildcard vendor)
 CARGO ?= cargo
 
-TARGET := $(or $(CARGO_TARGET_DIR),target)
-RELEASE := $(TARGET)/release
-VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+comma := ,
+space := $(subst ,, )
+quote = '$(subst ','\'',$1)'
 
-.PHONY: all release run generate check-generated lint lint-targets clean
-.PHONY: test test-cross test-clients test-install test-packages sanitize fuzz bench bench-debug
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+libdir := $(if $(filter /%,$(firstword $(LIBDIR))),$(LIBDIR),$(PREFIX)/$(LIBDIR))
+
+SYSTEM := $(or $(CARGO_BUILD_TARGET),$(shell uname))
+IS_ANDROID := $(findstring android,$(SYSTEM))
+IS_FREEBSD := $(findstring freebsd,$(SYSTEM))$(findstring FreeBSD,$(SYSTEM))
+IS_STATIC_WANTED := $(if $(IS_ANDROID)$(findstring apple,$(SYSTEM))$(findstring Darwin,$(SYSTEM)),,$(filter-out no 0,$(STATIC)))
+# The same defaults as in icd-scan/src/settings/places.rs.
+SYSTEMS_SYSCONFDIR := $(if $(IS_ANDROID),/system/vendor/Khronos,$(if $(IS_FREEBSD),/usr/local/etc,/etc))
+
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+TRIPLE_FOLDER := $(addprefix /,$(patsubst %.json,%,$(notdir $(CARGO_BUILD_TARGET))))
+RELEASE := $(TARGET)$(TRIPLE_FOLDER)/release
+
+# A distribution that builds from its own crates deletes Cargo.lock.
+CARGO_OPTIONS = $(if $(wildcard Cargo.lock),--locked) $(if $(CRATES),--offline \
+    --config 'source.crates-io.replace-with="local"' --config $(call quote,source.local.directory="$(CRATES)"))
+
+.PHONY: run generate check-generated lint lint-targets clean
+.PHONY: test test-cross test-clients test-install test-targets test-packages test-distribution
+.PHONY: sanitize fuzz bench bench-debug
 .DELETE_ON_ERROR:
+# Cargo runs its own jobs side by side, and would complain of a job server that it cannot reach.
+.NOTPARALLEL:
+unexport MAKEFLAGS MFLAGS
 
 all:
+include packaging/build.mk
 include packaging/install.mk
+include packaging/generate.mk
 include packaging/packages.mk
 include packaging/windows.mk
-
-release:
-	$(CARGO) build --release
-	ln -sf libOpenCL.so $(RELEASE)/libOpenCL.so.1
 
 run: release
 	@export LD_LIBRARY_PATH="$(abspath $(RELEASE))$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}"; \
@@ -45,7 +69,7 @@ $(TARGET)/cl.xml: registry-xml/src/pin.rs
 generate: $(filter $(TARGET)/cl.xml,$(CL_XML))
 	$(GENERATOR) "$(CL_XML)"
 
-check-generated: $(filter $(TARGET)/cl.xml,$(CL_XML))
+check-generated: $(filter $(TARGET)/cl.xml,$(CL_XML)) check-manuals check-licences
 	$(GENERATOR) --check "$(CL_XML)"
 
 # Checks
@@ -60,7 +84,7 @@ lint:
 	    $(CARGO) fmt --manifest-path $$manifest --check; \
 	    $(CARGO) clippy --manifest-path $$manifest --target-dir $(TARGET) -- -D warnings; \
 	done
-	shellcheck -x .ci/run .ci/install loader/link/swap-version-script tests/packaging/*.sh
+	shellcheck -x $$(git grep -lE '^(#!/bin/(ba)?sh|# shellcheck shell)' -- .ci loader packaging tests ':!*.rs')
 	ruff check --no-cache tests/clients
 	ruff format --no-cache --check tests/clients
 
@@ -68,8 +92,8 @@ lint:
 lint-targets:
 	CARGO_PROFILE_DEV_PANIC=abort $(CARGO) clippy $(CHECKED_TARGETS:%=--target %) -p ocl-loader -p ocl-loader-tools -p ocl-debug-layer -- -D warnings
 
-test:
-	$(CARGO) test --workspace
+test: release
+	OCL_TEST_ARTIFACTS="$${OCL_TEST_ARTIFACTS:-$(abspath $(RELEASE))}" $(CARGO) test --workspace $(CARGO_OPTIONS)
 
 test-cross:
 	$(CARGO) test --workspace --test cross
@@ -80,11 +104,20 @@ test-clients:
 
 test-install:
 	tests/packaging/install.sh
+	tests/packaging/static.sh
+	tests/packaging/linking.sh
+	tests/packaging/archive.sh
+
+test-targets:
+	tests/packaging/targets.sh
 
 test-packages:
 	tests/packaging/from-clone.sh
 	tests/packaging/deb.sh
 	tests/packaging/rpm.sh
+
+test-distribution:
+	tests/packaging/debian-crates.sh
 
 # ThreadSanitizer reports false races unless std is built with it too.
 HOST = $(shell rustc -vV | sed -n 's/^host: //p')

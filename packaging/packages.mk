@@ -1,17 +1,20 @@
 # The source archive, and the packages that are built from it. Included by the Makefile.
 
-.PHONY: dist deb rpm
+.PHONY: vendor dist deb rpm
 
 PACKAGES := $(abspath $(TARGET))/packages
 NAME := ocl-loader-$(VERSION)
 ARCHIVE := $(PACKAGES)/$(NAME).tar.gz
 
+vendor:
+	CARGO=$(CARGO) packaging/vendor-crates vendor
+
 # The tracked files and the vendored crates, which is all that an offline build needs.
 dist:
 	rm -rf $(PACKAGES)/$(NAME) && mkdir -p $(PACKAGES)/$(NAME)
 	git ls-files -z | xargs -0 cp --parents --preserve=mode --target-directory $(PACKAGES)/$(NAME)
-	$(CARGO) vendor --locked --quiet $(PACKAGES)/$(NAME)/vendor
-	tar -C $(PACKAGES) --sort=name --owner=0 --group=0 --mtime="@$$(git log -1 --format=%ct)" -cf - $(NAME) | gzip -1n > $(ARCHIVE)
+	CARGO=$(CARGO) packaging/vendor-crates $(PACKAGES)/$(NAME)/vendor
+	tar -C $(PACKAGES) --sort=name --owner=0 --group=0 --mtime="@$$(git log -1 --format=%ct)" -cf - $(NAME) | gzip -n > $(ARCHIVE)
 
 # Neither build checks its dependencies, since cargo may come from rustup.
 deb: dist
