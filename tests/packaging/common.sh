@@ -6,6 +6,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf --one-file-system "$scratch"' EXIT
 unset "${!OCL_ICD@}" "${!OPENCL_@}" MAKEFLAGS
 export XDG_CONFIG_HOME=$scratch/config
+target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 
 # has TEXT COMMAND...: the command succeeds, and prints the text.
 has() {
@@ -26,8 +27,68 @@ same() {
     echo "ok: $1"
 }
 
-# Prints the path of the reference driver.
-reference_driver() {
-    cargo build --release --quiet
-    realpath "${CARGO_TARGET_DIR:-target}/release/libreference_driver.so"
+# refuses TEXT COMMAND...: the command fails, and prints the text.
+refuses() {
+    local output
+    if output=$("${@:2}" 2>&1) || [[ $output != *"$1"* ]]; then
+        printf 'FAILED: "%s" should fail and print "%s":\n%s\n' "${*:2}" "$1" "$output"
+        exit 1
+    fi
+    echo "ok: refused: ${*:2}"
+}
+
+# lacks TEXT COMMAND...: the command succeeds, and does not print the text.
+lacks() {
+    local output
+    if ! output=$("${@:2}" 2>&1) || [[ $output == *"$1"* ]]; then
+        printf 'FAILED: "%s" should succeed and not print "%s":\n%s\n' "${*:2}" "$1" "$output"
+        exit 1
+    fi
+    echo "ok: no \"$1\": ${*:2}"
+}
+
+# Builds the workspace, and sets `driver` and `tour` to the reference driver and the example program.
+# shellcheck disable=SC2034
+build_workspace() {
+    CARGO_TERM_QUIET=true make --silent release
+    driver=$target/release/libreference_driver.so
+    tour=$target/release/tour
+}
+
+# For builds that only test the way of building. With OCL_TEST_SHIPPED set, they are optimised as releases are.
+skip_optimising() {
+    if [[ -z ${OCL_TEST_SHIPPED:-} ]]; then
+        export CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16
+    fi
+}
+
+# unpack_archive FOLDER, after `make dist`
+unpack_archive() {
+    mkdir -p "$1"
+    tar -xf "$target"/packages/ocl-loader-*.tar.gz -C "$1" --strip-components 1
+}
+
+# cmake_project NAME CMAKE_ARGUMENT... builds $scratch/NAME from the lines on stdin, which may use ${HOST_SOURCE}.
+cmake_project() {
+    mkdir "$scratch/$1"
+    { printf 'cmake_minimum_required(VERSION 3.16)\nproject(host C)\n' && cat; } > "$scratch/$1/CMakeLists.txt"
+    has "" cmake -S "$scratch/$1" -B "$scratch/$1" -DHOST_SOURCE="$PWD/tests/programs/host.c" "${@:2}"
+    has "" cmake --build "$scratch/$1"
+}
+
+# debian_root RELEASE FOLDER makes a throwaway system, from this machine's mirror.
+debian_root() {
+    local mirror
+    # shellcheck disable=SC2016
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+    has "" debootstrap --variant=minbase "$1" "$2" "$mirror"
+    cp -r /etc/apt/apt.conf.d "$2/etc/apt"
+    cp /etc/hosts "$2/etc"
+}
+
+# in_root FOLDER COMMAND... PoCL needs /sys. The mounts are private, and end with the command.
+in_root() {
+    env -i PATH=/usr/sbin:/usr/bin HOME=/root DEBIAN_FRONTEND=noninteractive \
+        unshare --mount --pid --fork --root="$1" --mount-proc \
+        sh -c 'mount -t sysfs -o ro sysfs /sys && exec "$@"' - "${@:2}"
 }

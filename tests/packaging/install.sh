@@ -1,56 +1,93 @@
 #!/bin/bash
-# `make install` and `make uninstall`, and that two offline builds in different folders give the same bytes.
+# What `make install` and its parts put where, and that programs can be built against it.
 # shellcheck source=tests/packaging/common.sh
 . "$(dirname "$0")/common.sh"
 
-driver=$(reference_driver)
-prefix=$scratch/prefix
-settings=(PREFIX="$prefix" LIBDIR="$prefix/lib/multiarch" SYSCONFDIR="$scratch/etc")
-make --silent dist
-for folder in one "other folder"; do
-    mkdir "$scratch/$folder"
-    tar -xf "${CARGO_TARGET_DIR:-target}"/packages/ocl-loader-*.tar.gz -C "$scratch/$folder" --strip-components 1
-    # An empty CARGO_HOME has no crates but the vendored ones.
-    env -u CARGO_TARGET_DIR CARGO_HOME="$scratch/$folder/home" CARGO_TERM_QUIET=true \
-        make --silent -C "$scratch/$folder" install DESTDIR="$scratch/$folder/stage" "${settings[@]}"
+build_workspace
+export OCL_ICD_VENDORS=$driver
+
+echo "== One compilation serves run, install and plain cargo"
+lacks Compiling make run
+if [[ ! -d vendor ]]; then
+    lacks Compiling cargo build --release
+fi
+prefix="$scratch/a prefix"
+has "" make install PREFIX="$prefix" CARGO=false
+same "the links" "$(readlink "$prefix"/lib/libOpenCL.so{,.1})" $'libOpenCL.so.1\nlibOpenCL.so.1.0.0'
+has "Loader: ocl-loader" "$prefix/bin/icd-scan" run -- "$tour"
+
+echo "== Manuals and licences"
+page() { MANWIDTH=400 LC_ALL=C man --local-file "$prefix/share/man/$1"; }
+has "OCL_ICD_SELECT" page man7/libOpenCL.7
+has "Why does my program see no device" page man1/icd-scan.1
+has "icd-scan add [--name NAME]" page man1/icd-scan-add.1
+has "[--] PROGRAM [ARGUMENT]..." page man1/icd-scan-run.1
+for file in "$prefix"/share/man/*/*; do
+    same "what groff says of ${file##*/}" "$(man --warnings --local-file "$file" 2>&1 > /dev/null)" ""
 done
-has "" diff -r "$scratch/one/stage" "$scratch/other folder/stage"
-has "" test ! -e "$prefix"
-
-in_source() { env -u CARGO_TARGET_DIR make --silent -C "$scratch/one" "$@" "${settings[@]}"; }
-in_source install CARGO=false
-scan=$prefix/bin/icd-scan
-same "the links" "$(readlink "$prefix"/lib/multiarch/libOpenCL.so{,.1})" $'libOpenCL.so.1\nlibOpenCL.so.1.0.0'
-has "OCL_ICD_SELECT" man -l "$prefix/share/man/man7/libOpenCL.7"
-has "Why does my program see no device" man -l "$prefix/share/man/man1/icd-scan.1"
+# Each variable that the code reads is in a man page.
+undocumented=$(grep -rohE '"(OCL|OPENCL)_[A-Z_]+"' icd-scan/src/settings debug-layer/src | tr -d '"' | sort -u |
+    grep -v '^OCL_LOADER_' | while read -r name; do grep -qrw "$name" "$prefix/share/man" || echo "$name"; done)
+same "the variables that no man page has" "$undocumented" ""
 has "_icd" bash -c ". '$prefix/share/bash-completion/completions/icd-scan' && complete -p icd-scan"
+has "Crate: serde_json" cat "$prefix/share/licenses/ocl-loader/THIRD-PARTY"
+has "Crate: clap" cat "$prefix/share/licenses/ocl-loader-tools/THIRD-PARTY"
 
-has "$scratch/etc/OpenCL/vendors/system.icd" "$scan" add --system --name system "$driver"
-has "Loader: ocl-loader" "$scan" run -- "$(dirname "$driver")/tour"
-has "$scratch/etc/OpenCL/loader.json" "$scan" disable --system system
-same "the status with the only driver disabled" "$("$scan" >/dev/null || echo $?)" 1
-has "Enabled" "$scan" enable --system system
+echo "== pkg-config"
+pkg_config() { PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config "$@" OpenCL; }
+has "prefix/include" pkg_config --cflags
+pkg_config --cflags --libs | xargs cc tests/programs/host.c -o "$scratch/host" -ldl
+has "reference driver" env LD_LIBRARY_PATH="$prefix/lib" "$scratch/host"
 
-read -ra flags < <(PKG_CONFIG_PATH=$prefix/lib/multiarch/pkgconfig pkg-config --libs OpenCL)
-cc tests/programs/host.c -o "$scratch/host" "${flags[@]}" -ldl
-has "reference driver" env LD_LIBRARY_PATH="$prefix/lib/multiarch" "$scratch/host"
-
+echo "== CMake"
 for package in "OpenCL" "OpenCL 3.0 CONFIG" "OpenCLICDLoader"; do
-    project=$scratch/cmake-${package// /-}
-    mkdir "$project"
-    cat > "$project/CMakeLists.txt" <<END
-cmake_minimum_required(VERSION 3.16)
-project(host C)
-set(CMAKE_LIBRARY_ARCHITECTURE multiarch)
+    cmake_project "${package// /-}" -DCMAKE_PREFIX_PATH="$prefix" <<END
 find_package($package REQUIRED)
-add_executable(host "$PWD/tests/programs/host.c")
+add_executable(host \${HOST_SOURCE})
 target_link_libraries(host OpenCL::OpenCL dl)
 END
-    has "" cmake -S "$project" -B "$project" -DCMAKE_PREFIX_PATH="$prefix"
-    has "" cmake --build "$project"
-    has "reference driver" "$project/host"
+    has "reference driver" "$scratch/${package// /-}/host"
 done
 
-has "Removed" "$scan" remove --system system
-in_source uninstall
+# A project that was written for FindOpenCL must see no difference, even with headers in a folder of their own.
+mkdir -p "$scratch/sdk/include/CL"
+printf '#define CL_VERSION_1_0 1\n#define CL_VERSION_1_2 1\n#define FROM_THE_SDK 0\n' > "$scratch/sdk/include/CL/cl.h"
+printf '#include <CL/cl.h>\nint main(void) { return FROM_THE_SDK; }\n' > "$scratch/uses-sdk.c"
+for headers in system sdk; do
+    for prefers_config in ON OFF; do
+        arguments=(-DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_FIND_PACKAGE_PREFER_CONFIG="$prefers_config")
+        source=$PWD/tests/programs/host.c
+        if [[ $headers == sdk ]]; then
+            arguments+=(-DOpenCL_INCLUDE_DIR="$scratch/sdk/include")
+            source=$scratch/uses-sdk.c
+        fi
+        cmake_project "$headers-$prefers_config" "${arguments[@]}" <<END
+find_package(OpenCL 1.2 REQUIRED)
+foreach(name FOUND INCLUDE_DIR INCLUDE_DIRS LIBRARY LIBRARIES VERSION_STRING VERSION_MAJOR VERSION_MINOR)
+  file(APPEND found "\${name}=\${OpenCL_\${name}}\n")
+endforeach()
+add_executable(by_target "$source")
+target_link_libraries(by_target OpenCL::OpenCL dl)
+add_executable(by_variables "$source")
+target_include_directories(by_variables PRIVATE \${OpenCL_INCLUDE_DIRS})
+target_link_libraries(by_variables \${OpenCL_LIBRARIES} dl)
+END
+    done
+    has "OpenCL_DIR:PATH=$prefix/lib/cmake/OpenCL" cat "$scratch/$headers-ON/CMakeCache.txt"
+    same "the variables with the $headers's headers" "$(cat "$scratch/$headers-ON/found")" "$(cat "$scratch/$headers-OFF/found")"
+done
+
+has "" make uninstall PREFIX="$prefix"
 same "what uninstall leaves" "$(find "$prefix" ! -type d)" ""
+
+echo "== The library alone"
+has "" make install-lib PREFIX=/usr DESTDIR="$scratch/lib-only" CARGO=false
+same "its folders" "$(cd "$scratch/lib-only/usr" && echo * lib/* share/*)" \
+    "lib share lib/cmake lib/libOpenCL.a lib/libOpenCL.so lib/libOpenCL.so.1 lib/libOpenCL.so.1.0.0 lib/pkgconfig share/licenses share/man"
+
+echo "== The tools alone"
+tools=$scratch/tools
+has "" make install-tools PREFIX="$tools" CARGO=false
+same "what they put into LIBDIR" "$(ls "$tools/lib")" ocl-loader
+has "1 usable device" "$tools/bin/icd-scan"
+has "Loader: ocl-loader" "$tools/bin/icd-scan" run -- "$tour"
