@@ -5,15 +5,18 @@ use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct Add {
-    /// A path, or a file name on the library path
+    /// A library's path, its file name on the library path, or an .icd or .lay file that names it
     #[arg(value_hint = ValueHint::FilePath)]
     pub library: PathBuf,
     /// The name to register it under, in place of the library's
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     pub name: Option<String>,
-    /// Register it even if it does not work now
+    /// Register it even if it does not work now, or harms another driver
     #[arg(long)]
     pub force: bool,
+    /// It is a layer, not a driver
+    #[arg(long)]
+    pub layer: bool,
     /// Change the system's configuration, not your own
     #[arg(long)]
     pub system: bool,
@@ -21,10 +24,19 @@ pub struct Add {
 
 #[derive(Args)]
 pub struct Target {
-    /// A driver's name, as the report shows it
+    /// A driver's or a layer's name, as the report shows it
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     pub name: String,
+    /// The name is a layer's, not a driver's
+    #[arg(long)]
+    pub layer: bool,
     /// Change the system's configuration, not your own
     #[arg(long)]
     pub system: bool,
+    /// Only for the programs whose executable has this file name, which may hold `*`
+    #[arg(long, value_name = "NAME", value_hint = ValueHint::CommandName)]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    pub program: Option<String>,
 }
+
+pub type Switch = Target;

@@ -1,76 +1,107 @@
 //! `icd-scan run`.
 
+mod debug;
+mod layers;
+#[cfg(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64"))]
+mod multilib;
+#[cfg(unix)]
+mod own_drivers;
+mod program;
+mod selection_notes;
+#[cfg(unix)]
+mod signals;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(unix)]
+use unix::start;
+#[cfg(windows)]
+use windows::start;
+
+use crate::arguments::Run;
+use crate::edit::interim as report;
 use crate::installed::{self, LOADER_NAME};
-use crate::{Context, WrongUse, arguments::Run, output};
+use crate::{context::Context, output::complain, wrong_use::WrongUse};
 use anyhow::Result;
-use icd_scan::settings::environment::{DISABLE, LAYERS, SELECT, VISIBLE_DEVICES};
+use icd_scan::pattern::Pattern;
+use icd_scan::settings::environment::{DISABLE, DISABLE_LAYERS, PROGRAM};
+use program::{Program, Variables};
+use std::io;
 use std::process::{Command, ExitCode};
-use std::{env, io, path::Path, path::PathBuf};
 
 pub fn command(context: &Context, run: &Run) -> Result<ExitCode> {
-    let none =
-        || WrongUse(format!("no {LOADER_NAME} of ocl-loader is installed beside this command; give --loader PATH"));
-    let loader = context.loader.as_deref().ok_or_else(none)?;
-    let environment = &context.settings.environment;
-    let mut program = Command::new(&run.program[0]);
-    program.args(&run.program[1..]);
+    let Some(loader) = &context.loader else {
+        let problem = format!("no {LOADER_NAME} of ocl-loader is installed beside this command; give --loader PATH");
+        return Err(WrongUse(problem).into());
+    };
+    let program = Program::find(&run.program[0]);
+    let mut variables = Variables::new();
+    #[cfg(unix)]
+    variables.extend(own_drivers::variables(&context.settings, &program)?);
+    let drivers = as_the_program(context, &program, &variables).drivers().candidates;
+    for (name, value) in run.selection.variables(&context.settings.environment, &drivers) {
+        variables.push((name, value.into()));
+    }
+    variables.extend(layers::variables(context, run)?);
+    if run.safe {
+        variables.extend(leave_out_unsafe_parts(&as_the_program(context, &program, &variables))?);
+    }
+    explain(&as_the_program(context, &program, &variables), run)?;
 
-    let disabled: Vec<_> = environment.text(DISABLE).into_iter().chain(run.disable.iter().cloned()).collect();
-    for (name, patterns) in [(SELECT, &run.select), (DISABLE, &disabled), (VISIBLE_DEVICES, &run.devices)] {
-        if !patterns.is_empty() {
-            program.env(name, patterns.join(","));
-        }
-    }
-    if !run.layer.is_empty() {
-        let added = run.layer.iter().map(|layer| installed::library_argument(layer)).collect::<Result<Vec<_>>>()?;
-        program.env(LAYERS, join([environment.paths(LAYERS), added].concat())?);
-    }
-    if environment.is_privileged && program.get_envs().len() > 0 {
-        output::complain("icd-scan: a privileged program ignores these options; run it from an ordinary shell");
-    }
-
-    let error = start(program, loader)?;
-    output::complain(&format!("icd-scan: cannot run {}: {error}", run.program[0].to_string_lossy()));
+    let mut command = Command::new(&run.program[0]);
+    command.args(&run.program[1..]).envs(variables);
+    debug::prepare(&run.debugging, loader, &mut command)?;
+    let error = start(command, loader)?;
+    complain(&format!("icd-scan: cannot run {}: {error}", run.program[0].to_string_lossy()));
     Ok(ExitCode::from(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 }))
 }
 
-fn join(paths: Vec<PathBuf>) -> Result<std::ffi::OsString> {
-    Ok(env::join_paths(&paths).map_err(|error| WrongUse(format!("cannot list {paths:?} in a variable: {error}")))?)
+/// The settings as the program will read them. Its name stays out of its real environment, where its children would
+/// inherit it.
+fn as_the_program(context: &Context, program: &Program, variables: &Variables) -> Context {
+    let mut variables = variables.clone();
+    if context.settings.environment.get(PROGRAM).is_none() {
+        variables.push((PROGRAM, program.names()));
+    }
+    context.with_variables(&variables)
 }
 
-/// Becomes the program, and returns only if that fails.
-#[cfg(unix)]
-fn start(mut program: Command, loader: &Path) -> Result<io::Error> {
-    use icd_scan::settings::environment::path_list;
-    use installed::{PATH_VARIABLE, SearchPath, is_same_file};
-
-    let inherited = |name| path_list(&env::var_os(name).unwrap_or_default());
-    let folder = loader.with_file_name("");
-    // A preloaded library answers to its soname, which beats even a program's RPATH. The list is split at spaces, so
-    // a path with one is found through the library path.
-    let has_space = loader.as_os_str().as_encoded_bytes().contains(&b' ');
-    let preload = if has_space { loader.file_name().unwrap_or_default().into() } else { loader.to_owned() };
-    program.env("LD_PRELOAD", join([inherited("LD_PRELOAD"), vec![preload]].concat())?);
-    // For programs that open `libOpenCL.so`. A system folder is left out, since it would override their RUNPATH.
-    if has_space || !SearchPath::of_system().0.iter().any(|system| is_same_file(system, &folder)) {
-        program.env(PATH_VARIABLE, join([vec![folder], inherited(PATH_VARIABLE)].concat())?);
+fn leave_out_unsafe_parts(context: &Context) -> Result<Variables> {
+    let parts = report::unsafe_parts(context)?;
+    let mut variables = Variables::new();
+    for (name, is_layer) in [(DISABLE, false), (DISABLE_LAYERS, true)] {
+        let mut disabled = Pattern::list(&context.settings.environment.text(name).unwrap_or_default());
+        for part in parts.iter().filter(|part| part.is_layer == is_layer) {
+            let noun = if is_layer { "layer" } else { "driver" };
+            complain(&format!("icd-scan: leaving out the {noun} {}, which {}", part.pattern, part.why));
+            disabled.push(Pattern::new(&part.pattern));
+        }
+        if !disabled.is_empty() {
+            variables.push((name, Pattern::join(&disabled).into()));
+        }
     }
-    // AddressSanitizer refuses to start behind any preloaded library, though this one replaces nothing of its.
-    let mut options = std::ffi::OsString::from("verify_asan_link_order=0:");
-    options.push(env::var_os("ASAN_OPTIONS").unwrap_or_default());
-    program.env("ASAN_OPTIONS", options);
-    Ok(std::os::unix::process::CommandExt::exec(&mut program))
+    Ok(variables)
 }
 
-/// Exits with the program's status, and returns only if it cannot start.
-#[cfg(windows)]
-fn start(mut program: Command, loader: &Path) -> Result<io::Error> {
-    use std::os::windows::ffi::OsStrExt;
-    let folder: Vec<u16> = loader.with_file_name("").as_os_str().encode_wide().chain([0]).collect();
-    // SAFETY: the path ends with a NUL. Children inherit the setting, which beats System32.
-    unsafe { windows_sys::Win32::System::LibraryLoader::SetDllDirectoryW(folder.as_ptr()) };
-    match program.status() {
-        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
-        Err(error) => Ok(error),
+/// Says which options will not do what they seem to. The program runs all the same.
+fn explain(context: &Context, run: &Run) -> Result<()> {
+    let chooses = !run.selection.is_empty() || run.safe;
+    let mut has_tried_drivers = run.safe;
+    if context.settings.environment.is_privileged {
+        if chooses || !run.layer.is_empty() || run.debugging.needs_the_layer() {
+            complain("icd-scan: a privileged program ignores these options; run it from an ordinary shell");
+        }
+    } else if context.loader.as_deref().is_some_and(installed::is_ocl_loader) {
+        has_tried_drivers |= selection_notes::print(context, &run.selection)?;
+    } else if chooses {
+        complain("icd-scan: --loader names a loader of another make, which ignores a choice of drivers or devices");
     }
+    if context.timeout_is_given && !has_tried_drivers {
+        complain(
+            "icd-scan: --timeout has no effect here: it limits the trials of --safe and --devices, not the program",
+        );
+    }
+    Ok(())
 }

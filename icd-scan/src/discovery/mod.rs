@@ -11,6 +11,7 @@ mod unix;
 pub mod windows;
 
 pub use candidate::Candidate;
+pub use choice::disabled_by;
 pub use names::distinct_name;
 pub use search::{Place, Search};
 

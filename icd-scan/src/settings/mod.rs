@@ -12,10 +12,10 @@ mod program;
 pub use choices::{Choices, List, Sort, Source, Sourced};
 pub use environment::Environment;
 pub use places::Places;
-pub use program::Program;
 
 use crate::{Skip, os, pattern::Pattern, text};
 use environment::{DEFAULT_PLATFORM, PLATFORM_SORT};
+use program::Program;
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, thiserror::Error)]
@@ -57,10 +57,10 @@ pub struct Settings {
     pub malformed_patterns: Vec<MalformedPattern>,
 }
 
-/// A file's entry for the program is one stronger than the file.
-const SYSTEM_FILE: u8 = 0;
-const USER_FILE: u8 = 2;
-const ENVIRONMENT: u8 = 4;
+/// The strengths of the sources. A file's entry for the program is one stronger than the file.
+pub const SYSTEM_FILE: u8 = 0;
+pub const USER_FILE: u8 = 2;
+pub const ENVIRONMENT: u8 = 4;
 
 impl Settings {
     pub fn read(environment: Environment) -> Self {

@@ -2,23 +2,19 @@
 
 use super::environment::{Environment, PROGRAM};
 use crate::pattern::Pattern;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub struct Program {
     paths: Vec<PathBuf>,
 }
 
 impl Program {
-    pub fn named(path: &Path) -> Self {
-        Program { paths: vec![path.to_owned()] }
-    }
-
     /// This makes a system call, so it waits until a file has entries for programs.
     pub fn of_process(environment: &Environment) -> Self {
-        if let Some(name) = environment.get(PROGRAM) {
-            return Program::named(name.as_ref());
+        let mut paths = environment.paths(PROGRAM);
+        if !paths.is_empty() {
+            return Program { paths };
         }
-        let mut paths = Vec::new();
         if let Ok(executable) = std::env::current_exe() {
             paths.push(executable);
         }

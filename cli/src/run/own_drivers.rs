@@ -1,0 +1,91 @@
+//! Keeps the drivers that a program finds through a loader of its own, which `run` displaces.
+//!
+//! The loader of a prefix, such as a conda environment, reads `etc/OpenCL/vendors` in that prefix. This module finds
+//! the prefixes that show from outside. Ours looks for the rest from within the process, since the program may be only
+//! a script that starts the real one.
+
+use super::program::{Program, Variables, join_paths};
+use crate::installed::{self, LOADER_NAME, PATH_VARIABLE};
+use anyhow::Result;
+use icd_scan::os::{Owners, path_from_bytes};
+use icd_scan::settings::Settings;
+use icd_scan::settings::environment::{EXTRA_VENDORS, PROGRAM_VENDORS, VENDOR_PATH, path_list};
+use object::read::elf::{Dyn, FileHeader};
+use object::{Endianness, elf};
+use std::{env, fs, path::Path, path::PathBuf};
+
+#[cfg(target_pointer_width = "64")]
+type Header = elf::FileHeader64<Endianness>;
+#[cfg(target_pointer_width = "32")]
+type Header = elf::FileHeader32<Endianness>;
+
+pub fn variables(settings: &Settings, program: &Program) -> Result<Variables> {
+    let environment = &settings.environment;
+    let mut variables = Variables::new();
+    if environment.get(PROGRAM_VENDORS).is_none() {
+        variables.push((PROGRAM_VENDORS, "1".into()));
+    } else if !environment.is_on(PROGRAM_VENDORS) {
+        return Ok(variables);
+    }
+    // The program's own loader would have obeyed this variable too.
+    if environment.get(VENDOR_PATH).is_some() {
+        return Ok(variables);
+    }
+
+    let mut library_folders = run_path(&program.real_file).unwrap_or_default();
+    library_folders.extend(path_list(&env::var_os(PATH_VARIABLE).unwrap_or_default()));
+    let own_loader = library_folders.iter().map(|folder| folder.join(LOADER_NAME)).find(|file| file.is_file());
+    let installed_files = [own_loader.map(|file| installed::canonical(&file)), Some(program.file.clone())];
+    let mut folders = environment.paths(EXTRA_VENDORS);
+    for file in installed_files.iter().flatten().chain([&program.real_file]) {
+        let Some(vendors) = vendors_in_prefix_of(file) else { continue };
+        if !folders.iter().chain(&settings.places.system_vendors).any(|it| installed::is_same_file(it, &vendors)) {
+            folders.push(vendors);
+        }
+    }
+    if !folders.is_empty() {
+        variables.push((EXTRA_VENDORS, join_paths(&folders)?));
+    }
+    Ok(variables)
+}
+
+/// Only if no stranger could have put a driver there: the prefix of a program in `/tmp/build` is `/tmp`.
+fn vendors_in_prefix_of(file: &Path) -> Option<PathBuf> {
+    let vendors = file.parent()?.parent()?.join("etc/OpenCL/vendors");
+    let mut paths: Vec<_> = vendors.ancestors().take(3).map(Path::to_owned).collect();
+    for name in icd_scan::os::list_directory(&vendors).ok()? {
+        if name.as_encoded_bytes().ends_with(b".icd") && vendors.join(&name).exists() {
+            paths.push(vendors.join(name));
+        }
+    }
+    let owners = Owners::with_owner_of(Some(file));
+    let can_be_listed = !vendors.as_os_str().as_encoded_bytes().contains(&b':');
+    (can_be_listed && paths.iter().all(|path| owners.check(path).is_ok())).then_some(vendors)
+}
+
+/// The folders of an ELF program's `RPATH` and `RUNPATH`.
+fn run_path(program: &Path) -> Option<Vec<PathBuf>> {
+    if !program.is_file() {
+        return None;
+    }
+    let data = &object::ReadCache::new(fs::File::open(program).ok()?);
+    let header = Header::parse(data).ok()?;
+    let endian = header.endian().ok()?;
+    let sections = header.sections(endian, data).ok()?;
+    let (entries, strings) = sections.dynamic(endian, data).ok()??;
+    let strings = sections.strings(endian, data, strings).ok()?;
+    let mut folders = Vec::new();
+    for entry in entries {
+        if !matches!(entry.tag32(endian), Some(elf::DT_RPATH | elf::DT_RUNPATH)) {
+            continue;
+        }
+        let list = path_from_bytes(strings.get(entry.val32(endian)?).ok()?);
+        for folder in path_list(list.as_os_str()) {
+            match folder.strip_prefix("$ORIGIN").or(folder.strip_prefix("${ORIGIN}")) {
+                Ok(rest) => folders.push(program.parent()?.join(rest)),
+                Err(_) => folders.push(folder),
+            }
+        }
+    }
+    Some(folders)
+}

@@ -1,0 +1,134 @@
+//! Says when a choice matches nothing, and lists what there is.
+
+use crate::edit::interim as report;
+use crate::output::{complain, lossy};
+use crate::{arguments::Selection, context::Context};
+use anyhow::Result;
+use icd_scan::discovery::{Candidate, distinct_name};
+use icd_scan::settings::{Patterns, Source};
+use icd_scan::visibility::{self, DeviceFacts, TYPES};
+use icd_scan::{Skip, pattern::Pattern};
+
+/// Returns whether it tried the drivers, which it does only if devices are chosen.
+pub fn print(context: &Context, options: &Selection) -> Result<bool> {
+    for malformed in &context.settings.malformed_patterns {
+        complain(&format!("icd-scan: {malformed}"));
+    }
+    let drivers = context.drivers().candidates;
+    let notes = notes_on_drivers(context, options, &drivers);
+    if !notes.is_empty() {
+        print_with_list(&notes, "driver", &list_drivers(&drivers));
+    }
+
+    let Some(patterns) = &context.settings.visible_devices else { return Ok(false) };
+    let devices = match report::numbered_devices(context)? {
+        Ok(devices) => devices,
+        Err(mishap) => {
+            complain(&format!("icd-scan: a trial of the drivers {mishap}; --safe leaves out those at fault"));
+            return Ok(true);
+        }
+    };
+    let mut facts = Vec::new();
+    for device in devices {
+        let Some(driver) = drivers.get(device.driver) else { continue };
+        facts.push(DeviceFacts { driver, types: device.types, name: device.name.into(), uuid: device.uuid });
+    }
+    let notes = notes_on_devices(patterns, &origin(patterns, "--devices", &options.devices), &facts);
+    if !notes.is_empty() {
+        print_with_list(&notes, "device", &list_devices(&facts, &drivers));
+    }
+    Ok(true)
+}
+
+fn notes_on_drivers(context: &Context, options: &Selection, drivers: &[Candidate]) -> Vec<String> {
+    let names_none = |pattern: &&Pattern| !drivers.iter().any(|driver| driver.is_named(pattern));
+    let mut notes = Vec::new();
+    for (option, items) in [("--disable", &options.disable), ("--enable", &options.enable)] {
+        for pattern in Pattern::list(&items.join(",")).iter().filter(names_none) {
+            notes.push(format!("`{pattern}` in {option} matches no driver"));
+        }
+    }
+
+    let is_any_left = drivers.iter().any(|driver| driver.skip.is_none());
+    let Some(select) = &context.settings.select else {
+        if !is_any_left && !options.disable.is_empty() {
+            notes.push("--disable leaves no driver".into());
+        }
+        return notes;
+    };
+    let origin = origin(select, "--select", &options.select);
+    if is_for_this_run(select) || !is_any_left {
+        for pattern in &select.value {
+            if names_none(&pattern) {
+                notes.push(format!("`{pattern}` in {origin} matches no driver"));
+            } else if !drivers.iter().any(|driver| driver.is_named(pattern) && driver.skip.is_none()) {
+                notes.push(format!("`{pattern}` in {origin} matches no driver that can be loaded"));
+            }
+        }
+    }
+    notes
+}
+
+fn notes_on_devices(patterns: &Patterns, origin: &str, devices: &[DeviceFacts]) -> Vec<String> {
+    let is_any_left = !visibility::choose(devices, &patterns.value).is_empty();
+    let mut notes = Vec::new();
+    if is_for_this_run(patterns) || !is_any_left {
+        for pattern in patterns.value.iter().filter(|pattern| visibility::named(devices, pattern).is_empty()) {
+            notes.push(format!("`{pattern}` in {origin} matches no device"));
+        }
+    }
+    if notes.is_empty() && !is_any_left {
+        notes.push(format!("`{}` in {origin} leaves no device", Pattern::join(&patterns.value)));
+    }
+    notes
+}
+
+/// A file may serve several machines, so there an item that matches nothing is no mistake by itself.
+fn is_for_this_run(patterns: &Patterns) -> bool {
+    matches!(patterns.source, Source::Variable(_))
+}
+
+fn origin(patterns: &Patterns, option: &str, items: &[String]) -> String {
+    if items.is_empty() || !is_for_this_run(patterns) { patterns.source.to_string() } else { option.into() }
+}
+
+fn list_drivers(drivers: &[Candidate]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for driver in drivers {
+        let name = distinct_name(driver, drivers);
+        match &driver.skip {
+            None | Some(Skip::NotSelected(_)) => lines.push(name),
+            Some(Skip::Hidden(_) | Skip::Empty) => {}
+            Some(skip) => lines.push(format!("{name}, which {skip}")),
+        }
+    }
+    lines
+}
+
+fn list_devices(devices: &[DeviceFacts], drivers: &[Candidate]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (number, device) in devices.iter().enumerate() {
+        let within_type = match TYPES.iter().find(|(_, bit)| device.types & bit != 0) {
+            Some((word, bit)) => {
+                format!("{word}:{}", devices[..number].iter().filter(|earlier| earlier.types & bit != 0).count())
+            }
+            None => String::new(),
+        };
+        let (name, driver) = (lossy(device.name.trim_ascii()), distinct_name(device.driver, drivers));
+        lines.push(format!("{number}  {within_type}  {name} ({driver})"));
+    }
+    lines
+}
+
+fn print_with_list(notes: &[String], noun: &str, lines: &[String]) {
+    for note in notes {
+        complain(&format!("icd-scan: {note}"));
+    }
+    if lines.is_empty() {
+        return complain(&format!("icd-scan: there is no {noun} to choose from; `icd-scan` says why"));
+    }
+    complain(&format!("icd-scan: the {noun}s are:"));
+    for line in lines {
+        complain(&format!("  {line}"));
+    }
+}
