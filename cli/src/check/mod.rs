@@ -8,7 +8,7 @@ mod rule;
 mod rules;
 mod subject;
 
-pub use rule::judge;
+pub use rule::{judge, serve};
 
 use crate::child::{Ending, Job, Outcome};
 use crate::{Context, WrongUse, arguments::Check, installed, output};

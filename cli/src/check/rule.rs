@@ -135,3 +135,13 @@ pub fn judge(id: &str, library: &Path, loader: Option<&Path>) -> (Judgement, boo
     };
     (judgement, rule.watches_exit)
 }
+
+/// Runs in the child, and posts the judgement. Returns whether the rule wants to see the process exit.
+pub fn serve(request: serde_json::Value) -> bool {
+    let Ok((id, library, loader)) = serde_json::from_value::<(String, String, Option<String>)>(request) else {
+        return false;
+    };
+    let (judgement, watches_exit) = judge(&id, library.as_ref(), loader.as_deref().map(Path::new));
+    crate::child::post(&judgement);
+    watches_exit
+}
