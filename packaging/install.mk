@@ -59,10 +59,11 @@ install-lib: lib
 install-tools: $(DIST)/tools.built
 	$(call install_loader,$(private),$(SONAME))
 	install -m 755 $(DIST)/libocl_debug_layer.so "$(private)"
-	install -d "$(bin)" "$(data)/man/man1" "$(data)/bash-completion/completions" "$(data)/zsh/site-functions" \
-	    "$(data)/fish/vendor_completions.d"
+	install -d "$(bin)" "$(data)/man/man1" "$(data)/man/man7" "$(data)/bash-completion/completions" \
+	    "$(data)/zsh/site-functions" "$(data)/fish/vendor_completions.d"
 	install -m 755 $(COMMANDS:%=$(DIST)/%) "$(bin)"
 	install -m 644 $(MANUALS:%=$(GENERATED)/man/%) "$(data)/man/man1"
+	@$(call fill_in,man/ocl-debug-layer.7.in,$(data)/man/man7/ocl-debug-layer.7)
 	install -m 644 $(GENERATED)/completions/bash "$(data)/bash-completion/completions/icd-scan"
 	install -m 644 $(GENERATED)/completions/zsh "$(data)/zsh/site-functions/_icd-scan"
 	install -m 644 $(GENERATED)/completions/fish "$(data)/fish/vendor_completions.d/icd-scan.fish"
@@ -84,7 +85,7 @@ uninstall-lib:
 
 uninstall-tools:
 	$(call remove,$(bin),$(COMMANDS))
-	$(call remove,$(data),$(MANUALS:%=man/man1/%) bash-completion/completions/icd-scan zsh/site-functions/_icd-scan \
-	    fish/vendor_completions.d/icd-scan.fish)
+	$(call remove,$(data),$(MANUALS:%=man/man1/%) man/man7/ocl-debug-layer.7 bash-completion/completions/icd-scan \
+	    zsh/site-functions/_icd-scan fish/vendor_completions.d/icd-scan.fish)
 	$(call remove_with_folder,$(private),libOpenCL.so libOpenCL.so.1 libocl_debug_layer.so)
 	$(call remove_with_folder,$(licences)/ocl-loader-tools,LICENSE THIRD-PARTY)

@@ -20,8 +20,8 @@ dist:
 deb: dist
 	cp -r packaging/debian $(PACKAGES)/$(NAME)/debian
 	cp packaging/generated/ocl-loader.symbols $(PACKAGES)/$(NAME)/debian
-	cd $(PACKAGES)/$(NAME) && env -u CARGO_TARGET_DIR -u MAKEFLAGS dpkg-buildpackage --build=binary --no-sign --no-check-builddeps
+	cd $(PACKAGES)/$(NAME) && env -u CARGO_TARGET_DIR dpkg-buildpackage --no-sign --no-check-builddeps $(DEB_OPTIONS)
 
 rpm: dist
-	env -u CARGO_TARGET_DIR -u MAKEFLAGS rpmbuild -bb --nodeps --define '_topdir $(PACKAGES)/rpm' \
-	    --define '_sourcedir $(PACKAGES)' --define '_rpmdir $(PACKAGES)' packaging/ocl-loader.spec
+	env -u CARGO_TARGET_DIR rpmbuild -ba --nodeps --define '_topdir $(PACKAGES)/rpm' --define '_sourcedir $(PACKAGES)' \
+	    --define '_rpmdir $(PACKAGES)' --define '_srcrpmdir $(PACKAGES)' $(RPM_OPTIONS) packaging/ocl-loader.spec

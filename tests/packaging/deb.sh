@@ -1,43 +1,55 @@
 #!/bin/bash
-# The Debian packages: lintian, and replacing ocl-icd and going back, in a throwaway root. Needs root.
+# The Debian packages: lintian, debug packages, and replacing ocl-icd and going back, in a throwaway root. Needs root.
 # shellcheck source=tests/packaging/common.sh
 . "$(dirname "$0")/common.sh"
 
-CARGO_TERM_QUIET=true make --silent deb > "$scratch/log" 2>&1 || { cat "$scratch/log"; exit 1; }
-packages=${CARGO_TARGET_DIR:-target}/packages
-has "" lintian --fail-on error,warning "$packages"/*.deb
+packages=$target/packages
+rm -f "$packages"/*.deb
+has "" make deb
+has "" lintian --fail-on error,warning "$packages"/ocl-loader_*.changes
 
 root=$scratch/root
 # shellcheck source=/dev/null
-release=$(. /etc/os-release && echo "$VERSION_CODENAME")
-# shellcheck disable=SC2016
-mirror=$(apt-get indextargets --format '$(REPO_URI)' "Release: $release" 'Origin: Debian' | sed -n 1p)
-has "" debootstrap --variant=minbase "$release" "$root" "$mirror"
-cp -r /etc/apt/apt.conf.d "$root/etc/apt"
-cp /etc/hosts "$root/etc"
+debian_root "$(. /etc/os-release && echo "$VERSION_CODENAME")" "$root"
 cp "$packages"/*.deb "$root/tmp"
-# PoCL needs /sys. The mounts are private, and end with the command.
-inside() {
-    DEBIAN_FRONTEND=noninteractive unshare --mount --pid --fork --root="$root" --mount-proc \
-        sh -c 'mount -t sysfs -o ro sysfs /sys && exec "$@"' - "$@"
-}
+inside() { in_root "$root" "$@"; }
+install_files() { inside sh -c "cd /tmp && apt-get install -y $(printf './%s_*.deb ' "$@")"; }
 # shellcheck disable=SC2016
 installed() { inside dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p'; }
-loader_name() { inside clinfo --raw | sed -n 's/.*CL_ICDL_NAME *//p'; }
+change() { diff <(echo "$before") <(installed) | grep '^[<>]' | LC_ALL=C sort | xargs; }
+loader_name() { inside "$@" clinfo --raw | sed -n 's/.*CL_ICDL_NAME *//p'; }
 
 has "" inside apt-get update
 # Intel's driver depends on ocl-icd by name, and ffmpeg's library on a versioned virtual package.
-has "" inside apt-get install -y --no-install-recommends clinfo pocl-opencl-icd intel-opencl-icd libavutil57 ocl-icd-libopencl1
+has "" inside apt-get install -y --no-install-recommends clinfo pocl-opencl-icd intel-opencl-icd libavutil57 \
+    ocl-icd-libopencl1 ocl-icd-opencl-dev
 before=$(installed)
-same "the loader at first" "$(loader_name)" "OpenCL ICD Loader"
 
-has "" inside sh -c 'apt-get install -y /tmp/ocl-loader_*.deb'
-same "the change in packages" "$(diff <(echo "$before") <(installed) | grep '^[<>]')" $'< ocl-icd-libopencl1\n> ocl-loader'
-same "the loader then" "$(loader_name)" "ocl-loader"
+echo "== The tools leave the system's loader alone"
+has "" install_files ocl-loader-tools
+same "the change in packages" "$(change)" "> ocl-loader-tools"
+same "the system's loader" "$(loader_name)" "OpenCL ICD Loader"
+same "the loader under run" "$(loader_name icd-scan run --)" "ocl-loader"
+has "Portable Computing Language" inside icd-scan
+has "clGetPlatformIDs" inside icd-scan run --trace -- clinfo --list
+
+echo "== The library replaces ocl-icd, and its development package goes with that"
+has "" install_files ocl-loader
+same "the change in packages" "$(change)" "< ocl-icd-libopencl1 < ocl-icd-opencl-dev > ocl-loader > ocl-loader-tools"
+same "the system's loader" "$(loader_name)" "ocl-loader"
 has "Portable Computing Language" inside clinfo --list
-has "" inside sh -c 'apt-get install -y /tmp/ocl-loader-tools_*.deb /tmp/ocl-loader-dev_*.deb'
-has "(ocl-loader; programs get this one)" inside icd-scan
+has "" install_files ocl-loader-dev
 
-has "" inside apt-get install -y --autoremove ocl-icd-libopencl1 ocl-loader-
-same "the packages after going back" "$(installed)" "$before"
-same "the loader at last" "$(loader_name)" "OpenCL ICD Loader"
+echo "== Debug packages"
+has "" install_files ocl-loader-dbgsym ocl-loader-tools-dbgsym
+for file in "$root"/usr/{bin/icd-scan,lib/*/libOpenCL.so.1.0.0,lib/*/ocl-loader/{libOpenCL.so.1,libocl_debug_layer.so}}; do
+    id=$(readelf --notes "$file" | sed -n 's/.*Build ID: //p')
+    has ".debug_line" readelf --sections "$root/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug"
+    lacks ".debug_line" readelf --sections "$file"
+done
+
+echo "== Going back"
+has "" inside apt-get install -y ocl-icd-libopencl1 ocl-icd-opencl-dev ocl-loader-
+has "" inside apt-get remove -y ocl-loader-tools
+same "the change in packages" "$(change)" ""
+same "the system's loader" "$(loader_name)" "OpenCL ICD Loader"
