@@ -1,6 +1,6 @@
 //! Both ends of OpenCL's "ask for the size, then for the value" convention.
 
-use crate::{CL_INVALID_VALUE, CL_SUCCESS, Status, c_void, cl_int, cl_uint};
+use crate::{CL_INVALID_VALUE, CL_OUT_OF_HOST_MEMORY, CL_SUCCESS, Status, c_void, cl_int, cl_uint};
 use core::{fmt, ptr::null_mut};
 
 /// The longest answer that is taken from a driver or a layer.
@@ -41,7 +41,10 @@ pub fn bytes(mut ask: impl Ask) -> Result<Vec<u8>, Error> {
     let mut size = 0;
     check(ask(0, null_mut(), &mut size))?;
     // One byte spare, for drivers that leave the NUL out of the size and write it all the same.
-    let mut value = vec![0u8; bounded(size, MAX_BYTES)? + 1];
+    let room = bounded(size, MAX_BYTES)? + 1;
+    let mut value = Vec::new();
+    value.try_reserve_exact(room).map_err(|_| Error::Refused(Status(CL_OUT_OF_HOST_MEMORY)))?;
+    value.resize(room, 0u8);
     if size > 0 {
         check(ask(size, value.as_mut_ptr().cast(), null_mut()))?;
     }

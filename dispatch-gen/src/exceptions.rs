@@ -1,8 +1,8 @@
 //! Everything that the general rules in `plan` cannot derive from the registry.
 
 pub struct Exceptions {
-    /// Functions whose slow way is in `loader/src/by_hand`, and why.
-    pub by_hand: &'static [(&'static str, &'static str)],
+    /// Functions whose slow way is in `loader/src/special_routes`, and why.
+    pub special_routes: &'static [(&'static str, &'static str)],
     /// The error for a NULL handle of each type that routes a call.
     pub null_errors: &'static [(&'static str, &'static str)],
     /// Extensions whose constants and signatures the workspace uses.
@@ -14,7 +14,7 @@ pub struct Exceptions {
 }
 
 pub const OPENCL: Exceptions = Exceptions {
-    by_hand: &[
+    special_routes: &[
         ("clGetPlatformIDs", "the loader itself lists the platforms"),
         ("clGetDeviceIDs", "devices may be hidden"),
         ("clCreateContext", "routed by its first device"),

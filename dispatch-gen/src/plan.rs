@@ -21,7 +21,7 @@ pub struct Function<'a> {
     pub exported_at: Option<Version>,
     pub route: Route,
     /// Why the slow way is not generated.
-    pub by_hand: Option<&'static str>,
+    pub special_route: Option<&'static str>,
     pub refusal: Refusal,
 }
 
@@ -55,8 +55,8 @@ impl<'a> Plan<'a> {
                 );
             }
         }
-        for (name, _) in exceptions.by_hand {
-            ensure!(has_slot(name), "{name} is listed as written by hand but has no slot");
+        for (name, _) in exceptions.special_routes {
+            ensure!(has_slot(name), "{name} is listed with a special route but has no slot");
         }
         let functions = slots.iter().map(|slot| function(registry, slot, exceptions)).collect::<Result<_>>()?;
         let extension = |name: &&str| registry.extension(name).with_context(|| format!("the registry lacks {name}"));
@@ -85,7 +85,7 @@ impl Function<'_> {
 fn function<'a>(registry: &'a Registry, slot: &Slot, exceptions: &Exceptions) -> Result<Function<'a>> {
     let Command { name, signature } =
         registry.command(&slot.name).with_context(|| format!("{} has a slot but is not in the registry", slot.name))?;
-    let by_hand = lookup(exceptions.by_hand, name);
+    let special_route = lookup(exceptions.special_routes, name);
     let route = match signature.parameters.first().map(|first| &first.ty) {
         Some(CType::Named(ty)) if ty == "cl_platform_id" => Route::Platform,
         Some(CType::Named(ty)) => {
@@ -94,8 +94,8 @@ fn function<'a>(registry: &'a Registry, slot: &Slot, exceptions: &Exceptions) ->
         _ => Route::NoHandle,
     };
     ensure!(
-        route != Route::NoHandle || by_hand.is_some(),
-        "no rule routes {name}: its first parameter is not a handle, so list it in exceptions.rs and write it by hand"
+        route != Route::NoHandle || special_route.is_some(),
+        "no rule routes {name}: its first parameter is not a handle, so list it in exceptions.rs and give it a special route"
     );
     let refusal = match &signature.returns {
         CType::Named(ty) if ty == "cl_int" => Refusal::Status,
@@ -105,5 +105,13 @@ fn function<'a>(registry: &'a Registry, slot: &Slot, exceptions: &Exceptions) ->
         _ => bail!("no rule says how {name} reports an error"),
     };
     let core_since = registry.core_version(name);
-    Ok(Function { name, signature, core_since, exported_at: slot.exported_at.or(core_since), route, by_hand, refusal })
+    Ok(Function {
+        name,
+        signature,
+        core_since,
+        exported_at: slot.exported_at.or(core_since),
+        route,
+        special_route,
+        refusal,
+    })
 }

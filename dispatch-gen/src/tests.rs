@@ -2,7 +2,7 @@ use crate::{emit, exceptions::*, plan::Plan, slot_order};
 
 const SMALL: &str = include_str!("../../registry-xml/tests/small.xml");
 const SLOTS: &str = "# order\nclPaint\nclShareKHR 1.1\nclSplit\n";
-const FEW: Exceptions = Exceptions { by_hand: &[], extensions: &[], ..OPENCL };
+const FEW: Exceptions = Exceptions { special_routes: &[], extensions: &[], ..OPENCL };
 
 fn generate(xml: &str, slots: &str) -> Result<Vec<emit::File>, String> {
     let run = || emit::all(&Plan::new(&registry_xml::parse(xml)?, &slot_order::parse(slots)?, &FEW)?);
@@ -43,6 +43,7 @@ fn each_function_is_refused_in_its_own_way() {
 fn exports_follow_versions_and_windows_leaves_out_extensions() {
     let files = generate(SMALL, SLOTS).unwrap();
     assert_has(&files, ".map", "OPENCL_1.1 {\n  global:\n    clShareKHR;\n    clSplit;\n} OPENCL_1.0;");
+    assert_has(&files, "stubs.s", "by_handle clShareKHR, slot=1, is_exported=1\n");
     assert_has(&files, "OpenCL.def", "EXPORTS\n  clPaint\n  clSplit\n");
     assert_has(&files, "x86.def", "EXPORTS\n  clPaint@16\n  clSplit@12\n");
 }

@@ -24,16 +24,21 @@ impl Layer {
     /// This runs the library's code, which must keep to the OpenCL ABI.
     pub unsafe fn open(candidate: &mut Candidate, opened: &mut Opened, settings: &Settings) -> Result<Self, Skip> {
         let is_legacy = settings.environment.is_on(environment::LEGACY_TERMINATION);
-        // SAFETY: the caller's promise; each name fixes its signature.
-        let layer = unsafe {
-            let library = opened.open(candidate)?;
-            let info = library.function(c"clGetLayerInfo").ok_or(Skip::NotALayer("clGetLayerInfo"))?;
-            let (init, deinit) = match library.function(c"clInitLayerWithProperties").filter(|_| !is_legacy) {
-                Some(init) => (Init::New(init), library.function(c"clDeinitLayer")),
-                None => (Init::Old(library.function(c"clInitLayer").ok_or(Skip::NotALayer("clInitLayer"))?), None),
-            };
-            Layer { library, info, init, deinit }
+        // SAFETY: the caller's promise.
+        let library = unsafe { opened.open(candidate) }?;
+        // SAFETY: the name fixes the signature.
+        let Some(info) = (unsafe { library.function(c"clGetLayerInfo") }) else {
+            library.close_if_ours();
+            return Err(Skip::NotALayer("clGetLayerInfo"));
         };
+        // SAFETY: each name fixes its signature.
+        let (init, deinit) = unsafe {
+            match library.function(c"clInitLayerWithProperties") {
+                Some(init) if !is_legacy => (Init::New(init), library.function(c"clDeinitLayer")),
+                _ => (Init::Old(library.function(c"clInitLayer").ok_or(Skip::NotALayer("clInitLayer"))?), None),
+            }
+        };
+        let layer = Layer { library, info, init, deinit };
         match query::value(layer.ask(CL_LAYER_API_VERSION)).map_err(Skip::NoLayerVersion)? {
             CL_LAYER_API_VERSION_100 => Ok(layer),
             other => Err(Skip::LayerVersion(other)),
@@ -65,13 +70,15 @@ impl Layer {
         if status != CL_SUCCESS {
             return Err(Skip::LayerFailed(Status(status)));
         }
-        if os::read_word(table as usize).is_none() {
+        let functions = os::read_words(table as usize, SLOT_COUNT.min(length as usize));
+        // A layer that intercepts nothing needs no table.
+        if functions.is_empty() && length != 0 {
             if let Some(deinit) = self.deinit {
                 // SAFETY: the layer has started, and nothing else will stop it.
                 unsafe { deinit() };
             }
             return Err(Skip::NoLayerTable);
         }
-        Ok(os::read_words(table as usize, SLOT_COUNT.min(length as usize)))
+        Ok(functions)
     }
 }

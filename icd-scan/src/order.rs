@@ -26,14 +26,14 @@ pub fn arrange<T: Copy>(
     rank: impl Fn(T) -> Rank,
     mut count: impl FnMut(T) -> DeviceCounts,
 ) -> Vec<T> {
-    let mut keys: Vec<_> =
-        platforms.iter().enumerate().map(|(at, &p)| (rank(p), Reverse(DeviceCounts::default()), at)).collect();
-    keys.sort_unstable();
-    for tied in keys.chunk_by_mut(|a, b| a.0 == b.0).filter(|tied| by_devices && tied.len() > 1) {
-        for (_, counts, at) in tied.iter_mut().filter(|(rank, ..)| rank.is_sortable) {
-            *counts = Reverse(platforms.get(*at).map(|&platform| count(platform)).unwrap_or_default());
-        }
-        tied.sort_unstable();
+    let ranks: Vec<Rank> = platforms.iter().map(|&platform| rank(platform)).collect();
+    // Each is inserted at its place, since a library's sort would add several kilobytes to the loader.
+    let mut sorted: Vec<((Rank, Reverse<DeviceCounts>), T)> = Vec::with_capacity(platforms.len());
+    for (&platform, &rank) in platforms.iter().zip(&ranks) {
+        let has_rival = || ranks.iter().filter(|&&other| other == rank).nth(1).is_some();
+        let is_counted = by_devices && rank.is_sortable && has_rival();
+        let key = (rank, Reverse(if is_counted { count(platform) } else { DeviceCounts::default() }));
+        sorted.insert(sorted.partition_point(|(earlier, _)| *earlier <= key), (key, platform));
     }
-    keys.iter().filter_map(|(.., at)| platforms.get(*at).copied()).collect()
+    sorted.into_iter().map(|(_, platform)| platform).collect()
 }

@@ -65,9 +65,12 @@ impl Platform {
         Ok(query::handles(ask)?.into_iter().map(|id| Device(id as usize)).collect())
     }
 
-    /// With the custom devices, which `CL_DEVICE_TYPE_ALL` may leave out.
+    /// With the custom devices, which came with OpenCL 1.2 and which `CL_DEVICE_TYPE_ALL` may leave out.
     pub fn all_devices(self) -> Vec<Device> {
         let mut devices = self.devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
+        if self.version() < Version::new(1, 2) {
+            return devices;
+        }
         let mut custom = self.devices(CL_DEVICE_TYPE_CUSTOM).unwrap_or_default();
         custom.retain(|device| !devices.contains(device));
         devices.append(&mut custom);
@@ -76,14 +79,26 @@ impl Platform {
 
     /// Counts all devices, or those among `visible`.
     pub fn count_devices(self, visible: Option<&[Device]>) -> DeviceCounts {
-        let count = |device_type| {
-            let devices = self.devices(device_type).unwrap_or_default();
-            devices.iter().filter(|device| visible.is_none_or(|visible| visible.contains(device))).count()
+        let count = |device_type| match visible {
+            None => self.count_of_type(device_type),
+            Some(visible) => {
+                let devices = self.devices(device_type).unwrap_or_default();
+                devices.iter().filter(|device| visible.contains(device)).count()
+            }
         };
         DeviceCounts {
             gpus: count(CL_DEVICE_TYPE_GPU),
             cpus: count(CL_DEVICE_TYPE_CPU),
             all: count(CL_DEVICE_TYPE_ALL),
+        }
+    }
+
+    fn count_of_type(self, device_type: cl_device_type) -> usize {
+        let mut count = 0;
+        // SAFETY: `new` vouches for the function, and no list is asked for.
+        match unsafe { (self.device_ids)(self.id(), device_type, 0, std::ptr::null_mut(), &mut count) } {
+            CL_SUCCESS => count as usize,
+            _ => 0,
         }
     }
 

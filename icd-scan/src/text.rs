@@ -24,8 +24,18 @@ pub fn content(bytes: &[u8]) -> Result<&[u8], Skip> {
 
 /// The library that an `.icd` or `.lay` file names.
 pub fn library_line(bytes: &[u8]) -> Result<&[u8], Skip> {
-    let mut lines = content(bytes)?.split(|byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii);
+    let mut lines =
+        content(before_terminator(bytes))?.split(|byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii);
     lines.find(|line| !line.is_empty() && !line.starts_with(b"#")).ok_or(Skip::Empty)
+}
+
+/// Installers that write a C string leave its NUL behind, and other loaders stop there. UTF-16 and binary files have
+/// NULs too, but no line of text before the first, so they are left whole for `content` to refuse.
+fn before_terminator(bytes: &[u8]) -> &[u8] {
+    let text = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
+    let is_utf16 = text.len() < 2 || text.starts_with(b"\xFF\xFE") || text.starts_with(b"\xFE\xFF");
+    let is_binary = text.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+    if is_utf16 || is_binary { bytes } else { text }
 }
 
 /// Control characters, those that reorder or break a line, and the two that XML forbids.

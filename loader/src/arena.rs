@@ -8,8 +8,8 @@ use std::mem::MaybeUninit;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
-/// Enough for some 190 ICD 2 platforms. Pages that are never touched cost nothing.
-const WORDS: usize = 256 * 1024 / size_of::<u64>();
+/// Enough for some 400 layers or ICD 2 platforms. Pages that are never touched cost nothing.
+const WORDS: usize = 512 * 1024 / size_of::<u64>();
 
 struct Arena(UnsafeCell<MaybeUninit<[u64; WORDS]>>);
 // SAFETY: `reserve` hands each word out once.
@@ -72,11 +72,41 @@ impl<T> Chain<T> {
         let link = keep(Link { value, next: OnceLock::new() });
         // SAFETY: `last` is NULL or a link in the arena.
         let previous = unsafe { self.last.swap((&raw const *link).cast_mut(), Ordering::AcqRel).as_ref() };
-        previous.map_or(&self.first, |previous| &previous.next).get_or_init(|| link);
+        let place = match previous {
+            Some(previous) => &previous.next,
+            None => &self.first,
+        };
+        place.get_or_init(|| link);
         &link.value
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &'static T> + use<T> {
         std::iter::successors(self.first.get().copied(), |link| link.next.get().copied()).map(|link| &link.value)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_stay_apart_and_aligned_beyond_the_arenas_end() {
+        let kept: Vec<_> = (0..WORDS as u64).map(|number| (keep(number as u8), keep_slice(&[number; 2]))).collect();
+        for (number, (byte, words)) in (0..).zip(kept) {
+            assert_eq!((*byte, words, words.as_ptr().is_aligned()), (number as u8, &[number; 2][..], true));
+        }
+    }
+
+    #[test]
+    fn a_chain_keeps_each_threads_order_and_loses_nothing() {
+        static CHAIN: Chain<(usize, usize)> = Chain::new();
+        std::thread::scope(|scope| {
+            for thread in 0..4 {
+                scope.spawn(move || (0..500).for_each(|number| _ = CHAIN.push((thread, number))));
+            }
+        });
+        for thread in 0..4 {
+            assert!(CHAIN.iter().filter(|(owner, _)| *owner == thread).map(|(_, number)| *number).eq(0..500));
+        }
     }
 }

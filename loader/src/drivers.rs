@@ -1,33 +1,51 @@
 //! Loads the drivers, and closes those that allow it.
 
 use crate::arena::{self, Chain};
-use crate::{guards, platforms, teardown};
-use icd_scan::handshake::{Dispatching, Handshake};
+use crate::{guards, pinning::pin, platforms};
+use icd_scan::discovery::{self, Candidate};
+use icd_scan::handshake::{Dispatching, Driver, Handshake};
 use icd_scan::os::{Library, Module};
-use icd_scan::{discovery, settings::Settings};
+use icd_scan::settings::Settings;
 
 static UNLOADABLE: Chain<Library> = Chain::new();
 
-pub fn load(settings: &Settings) {
+/// Returns the candidates, which the platforms refer to by number.
+#[inline(never)]
+pub fn load(settings: &Settings, may_unload: bool) -> Vec<Candidate> {
     let mut handshake = Handshake::new(settings, arena::keep);
-    for mut candidate in discovery::drivers(settings, &|| Module::ours()?.path()).candidates {
+    let mut candidates = discover(settings);
+    for (number, candidate) in candidates.iter_mut().enumerate() {
         // SAFETY: running the drivers that the administrator or the user has named is what a loader is for.
-        let Ok(mut driver) = (unsafe { handshake.open(&mut candidate) }) else { continue };
-        let is_unloadable = driver.is_unloadable() && teardown::closes_libraries(settings);
-        if is_unloadable {
-            UNLOADABLE.push(driver.code.library);
-            if driver.code.depends_on_us() {
-                teardown::pin("a driver links it");
-            }
-        }
+        let Ok(mut driver) = (unsafe { handshake.open(candidate) }) else { continue };
+        take_on(&mut driver, may_unload);
         for accepted in &driver.platforms {
-            match &accepted.dispatch {
-                Dispatching::Icd1(survey) => guards::add(survey),
-                Dispatching::Icd2 { is_shared: true } => teardown::pin("another loader calls through our table"),
-                Dispatching::Icd2 { .. } if !is_unloadable => teardown::pin("an ICD 2 driver cannot be unloaded"),
-                Dispatching::Icd2 { .. } => {}
-            }
-            platforms::add(accepted, driver.extension_address, candidate.rank);
+            platforms::add(accepted, driver.extension_address, number, candidate.rank);
+        }
+    }
+    guards::complete();
+    candidates
+}
+
+#[inline(never)]
+fn discover(settings: &Settings) -> Vec<Candidate> {
+    discovery::drivers(settings, &|| Module::ours()?.path()).candidates
+}
+
+#[inline(never)]
+fn take_on(driver: &mut Driver, may_unload: bool) {
+    let is_unloadable = may_unload && driver.is_unloadable();
+    if is_unloadable {
+        UNLOADABLE.push(driver.code.library);
+        if driver.code.depends_on_us() {
+            pin("a driver links it");
+        }
+    }
+    for accepted in &driver.platforms {
+        match &accepted.dispatch {
+            Dispatching::Icd1(survey) => guards::add(survey),
+            Dispatching::Icd2 { is_shared: true } => pin("another loader calls through our table"),
+            Dispatching::Icd2 { .. } if !is_unloadable => pin("an ICD 2 driver cannot be unloaded"),
+            Dispatching::Icd2 { .. } => {}
         }
     }
 }

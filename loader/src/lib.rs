@@ -6,25 +6,27 @@
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
 mod arena;
-mod by_hand;
 mod drivers;
 mod gates;
 mod guards;
+mod heap;
 mod host;
 mod layers;
 mod logging;
 #[cfg(all(target_os = "linux", panic = "abort", not(target_arch = "arm")))]
 mod no_unwinder;
 mod once;
+mod pinning;
 mod platforms;
-mod relays;
+mod proofs;
+mod special_routes;
 mod startup;
+mod stubs;
+mod table;
 mod teardown;
 
 #[allow(unsafe_op_in_unsafe_fn, reason = "each function only passes its caller's arguments on")]
 mod generated {
-    pub mod entry;
     pub mod first_call;
     pub mod routed;
-    pub mod shortcuts;
 }

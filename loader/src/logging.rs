@@ -18,14 +18,7 @@ pub fn start(environment: &Environment) {
     }
     let mut builder = Builder::new();
     builder.filter_level(level);
-    let fault = directives.and_then(|directives| match builder.try_parse(&directives) {
-        Ok(_) => directives
-            .split(',')
-            .map(str::trim)
-            .find(|word| is_meaningless(word))
-            .map(|word| format!("`{word}` is not a level: warn, info or debug")),
-        Err(fault) => Some(fault.to_string()),
-    });
+    let fault = directives.and_then(|directives| add_directives(&mut builder, &directives).err());
     if fault.is_some() {
         builder.filter_level(level.max(LevelFilter::Warn));
     }
@@ -36,6 +29,14 @@ pub fn start(environment: &Environment) {
     }
     if let Some(fault) = fault {
         log::warn!("{}: {fault}", environment::LOG);
+    }
+}
+
+fn add_directives(builder: &mut Builder, directives: &str) -> Result<(), String> {
+    builder.try_parse(directives).map_err(|fault| fault.to_string())?;
+    match directives.split(',').map(str::trim).find(|word| is_meaningless(word)) {
+        Some(word) => Err(format!("`{word}` is not a level: warn, info or debug")),
+        None => Ok(()),
     }
 }
 
@@ -51,11 +52,17 @@ pub fn stop() {
     }
 }
 
-/// Khronos' switch, and ocl-icd's mask: 1 for warnings, 2 for information, and higher bits for more.
+/// ocl-icd's mask: 1 for warnings, 2 for information, 4 for a trace of calls, and 8 for more.
+pub fn debug_mask(environment: &Environment) -> i64 {
+    let Some(mask) = environment.text(environment::DEBUG) else { return 0 };
+    mask.trim_ascii().parse().unwrap_or(0)
+}
+
 fn level_of_other_loaders(environment: &Environment) -> LevelFilter {
-    let mask = environment.text(environment::DEBUG).and_then(|mask| mask.trim_ascii().parse::<i64>().ok());
-    match mask.unwrap_or(0) {
-        _ if environment.is_on(environment::ENABLE_TRACE) => LevelFilter::Debug,
+    if environment.is_on(environment::ENABLE_TRACE) {
+        return LevelFilter::Debug;
+    }
+    match debug_mask(environment) {
         0 => LevelFilter::Off,
         1 => LevelFilter::Warn,
         2 | 3 => LevelFilter::Info,

@@ -3,41 +3,132 @@
 //! Unlike std's `Once`, it lets a driver call back on the working thread. It uses no thread-local storage, whose
 //! destructors would keep the library mapped after `dlclose`.
 
-use crate::host;
+use crate::host::{self, Milestone};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::*};
+
+pub static START_UP: ReentrantOnce = ReentrantOnce::new();
+pub static SORTING: ReentrantOnce = ReentrantOnce::new();
+
+#[derive(PartialEq)]
+pub enum Progress {
+    Done,
+    /// The work did not begin, and the next caller tries again.
+    Postponed,
+}
 
 pub struct ReentrantOnce {
-    is_done: Mutex<bool>,
+    lock: Mutex<()>,
+    is_done: AtomicBool,
+    milestone: Milestone,
     worker: AtomicUsize,
+    /// The process that first asked for the work.
     process: AtomicU32,
 }
 
 impl ReentrantOnce {
     pub const fn new() -> Self {
-        ReentrantOnce { is_done: Mutex::new(false), worker: AtomicUsize::new(0), process: AtomicU32::new(0) }
+        ReentrantOnce {
+            lock: Mutex::new(()),
+            is_done: AtomicBool::new(false),
+            milestone: Milestone::new(),
+            worker: AtomicUsize::new(0),
+            process: AtomicU32::new(0),
+        }
     }
 
     /// Does the work or waits for it, unless the wait would never end.
-    pub fn run(&self, work: fn()) {
+    pub fn run(&self, work: fn() -> Progress) {
+        if self.is_done() || self.is_running_on_this_thread() {
+            return;
+        }
         let process = std::process::id();
         // The thread that began the work does not exist in a forked child.
-        let is_child = self.process.compare_exchange(0, process, Relaxed, Relaxed).is_err_and(|first| first != process);
-        if is_child || self.is_running_on_this_thread() {
+        if self.process.compare_exchange(0, process, Relaxed, Relaxed).is_err_and(|first| first != process) {
             return;
         }
         host::uncancellable(|| {
-            let Ok(mut is_done) = self.is_done.lock() else { return };
-            if !std::mem::replace(&mut *is_done, true) {
-                self.worker.store(host::thread_id(), Relaxed);
-                work();
-                self.worker.store(0, Relaxed);
+            let Ok(_turn) = self.lock.lock() else { return };
+            if self.is_done() {
+                return;
+            }
+            self.process.store(process, Relaxed);
+            self.worker.store(host::thread_id(), Relaxed);
+            let progress = work();
+            self.worker.store(0, Relaxed);
+            match progress {
+                Progress::Done => {
+                    self.milestone.pass();
+                    self.is_done.store(true, Release);
+                }
+                Progress::Postponed => self.process.store(0, Relaxed),
             }
         });
+    }
+
+    /// If so, the caller sees all that the work wrote, and a race detector in the host program knows that.
+    pub fn is_done(&self) -> bool {
+        let is_done = self.is_done.load(Acquire);
+        if is_done {
+            self.milestone.pass();
+        }
+        is_done
     }
 
     /// Relaxed is enough: only this thread ever stores its own id.
     pub fn is_running_on_this_thread(&self) -> bool {
         self.worker.load(Relaxed) == host::thread_id()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn racing_threads_all_wait_for_one_run() {
+        static ONCE: ReentrantOnce = ReentrantOnce::new();
+        static RUNS: AtomicUsize = AtomicUsize::new(0);
+        fn work() -> Progress {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            RUNS.fetch_add(1, Relaxed);
+            Progress::Done
+        }
+        let runs_seen = || {
+            ONCE.run(work);
+            RUNS.load(Relaxed)
+        };
+        let threads = [(); 8].map(|()| std::thread::spawn(runs_seen));
+        assert_eq!(threads.map(|thread| thread.join().ok()), [Some(1); 8]);
+    }
+
+    #[test]
+    fn the_working_thread_may_call_again() {
+        static ONCE: ReentrantOnce = ReentrantOnce::new();
+        fn work() -> Progress {
+            ONCE.run(|| unreachable!("the work has begun already"));
+            assert!(ONCE.is_running_on_this_thread() && !ONCE.is_done());
+            Progress::Done
+        }
+        ONCE.run(work);
+        assert!(ONCE.is_done() && !ONCE.is_running_on_this_thread());
+    }
+
+    #[test]
+    fn postponed_work_is_tried_again() {
+        let once = ReentrantOnce::new();
+        once.run(|| Progress::Postponed);
+        assert!(!once.is_done());
+        once.run(|| Progress::Done);
+        assert!(once.is_done());
+    }
+
+    #[test]
+    fn work_that_another_process_began_is_not_waited_for() {
+        let once = ReentrantOnce::new();
+        once.process.store(std::process::id() + 1, Relaxed);
+        let _held_for_ever = once.lock.lock();
+        once.run(|| Progress::Done);
+        assert!(!once.is_done());
     }
 }

@@ -1,10 +1,11 @@
 //! The platforms that programs see, and their order.
 
 use crate::arena::{self, Chain};
-use crate::once::ReentrantOnce;
+use crate::once::{Progress, SORTING, START_UP};
 use cl_abi::{cl_platform_id, signature};
 use icd_scan::order::{self, Rank};
-use icd_scan::{Device, Platform, handshake::Accepted, settings::Settings, visibility};
+use icd_scan::settings::{Settings, Sourced};
+use icd_scan::{Device, Platform, discovery::Candidate, handshake::Accepted, pattern::Pattern, visibility};
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
@@ -12,6 +13,8 @@ pub struct Known {
     pub platform: Platform,
     pub suffix: &'static [u8],
     pub extension_address: Option<signature::clGetExtensionFunctionAddress>,
+    /// Its driver's place among the candidates.
+    candidate: usize,
     rank: Rank,
     /// Unset unless devices are being hidden.
     visible_devices: OnceLock<&'static [Device]>,
@@ -26,7 +29,6 @@ struct Policy {
 static KNOWN: Chain<Known> = Chain::new();
 /// Set once all drivers are loaded.
 static POLICY: OnceLock<Policy> = OnceLock::new();
-pub static SORT: ReentrantOnce = ReentrantOnce::new();
 static ORDER: OnceLock<&'static [&'static Known]> = OnceLock::new();
 
 impl Known {
@@ -35,24 +37,37 @@ impl Known {
     }
 }
 
-pub fn add(accepted: &Accepted, extension_address: Option<signature::clGetExtensionFunctionAddress>, rank: Rank) {
+pub fn add(
+    accepted: &Accepted,
+    extension_address: Option<signature::clGetExtensionFunctionAddress>,
+    candidate: usize,
+    rank: Rank,
+) {
     let (platform, suffix) = (accepted.platform, arena::keep_slice(&accepted.suffix));
-    KNOWN.push(Known { platform, suffix, extension_address, rank, visible_devices: OnceLock::new() });
+    KNOWN.push(Known { platform, suffix, extension_address, candidate, rank, visible_devices: OnceLock::new() });
 }
 
-pub fn complete(settings: &Settings) {
+#[inline(never)]
+pub fn complete(settings: &Settings, candidates: &[Candidate]) {
     if let Some(patterns) = &settings.visible_devices {
-        for known in KNOWN.iter() {
-            let devices = visibility::visible_devices(known.platform, &patterns.value);
-            log::info!("{} leaves {} device(s) of {}", patterns.source, devices.len(), name(known));
-            known.visible_devices.get_or_init(|| arena::keep_slice(&devices));
-        }
+        hide_devices(patterns, candidates, settings.sorts_by_devices());
     }
     POLICY.get_or_init(|| Policy {
         sorts_by_devices: settings.sorts_by_devices(),
         hides_devices: settings.visible_devices.is_some(),
         default_platform: settings.default_platform.as_ref().map_or(0, |number| number.value),
     });
+}
+
+/// Devices are numbered in the order that programs would see with nothing hidden.
+fn hide_devices(patterns: &Sourced<Vec<Pattern>>, candidates: &[Candidate], by_devices: bool) {
+    let order = arrange(by_devices);
+    let with_driver = |known: &&Known| Some((known.platform, candidates.get(known.candidate)?));
+    let platforms: Vec<_> = order.iter().filter_map(with_driver).collect();
+    for (known, devices) in order.iter().zip(visibility::of_platforms(&platforms, &patterns.value)) {
+        log::info!("{} leaves {} device(s) of {}", patterns.source, devices.len(), name(known));
+        known.visible_devices.get_or_init(|| arena::keep_slice(&devices));
+    }
 }
 
 pub fn hides_devices() -> bool {
@@ -76,23 +91,32 @@ pub fn visible_devices(id: cl_platform_id) -> Option<(Platform, &'static [Device
 
 /// Sorts on first use. A driver that calls back while it is loaded or sorted gets what is known so far.
 pub fn ordered() -> Cow<'static, [&'static Known]> {
-    if ORDER.get().is_none() && POLICY.get().is_some() {
-        SORT.run(sort);
+    if POLICY.get().is_some() {
+        // A call with a NULL platform has not passed start-up's check, which a race detector needs to see.
+        START_UP.is_done();
+        SORTING.run(sort);
     }
-    ORDER.get().map_or_else(|| unordered().collect(), |order| Cow::Borrowed(*order))
+    match ORDER.get() {
+        Some(order) => Cow::Borrowed(order),
+        None => Cow::Owned(unordered().collect()),
+    }
 }
 
-fn sort() {
-    let by_devices = POLICY.get().is_some_and(|policy| policy.sorts_by_devices);
-    let count = |known: &Known| {
-        log::debug!("starting the devices of {}, to sort it", name(known));
-        known.platform.count_devices(known.visible_devices())
-    };
-    let order = order::arrange(&unordered().collect::<Vec<_>>(), by_devices, |known| known.rank, count);
+fn sort() -> Progress {
+    let order = arrange(POLICY.get().is_some_and(|policy| policy.sorts_by_devices));
     for (number, known) in order.iter().enumerate() {
         log::info!("platform {number} is {}", name(known));
     }
     ORDER.get_or_init(|| arena::keep_slice(&order));
+    Progress::Done
+}
+
+fn arrange(by_devices: bool) -> Vec<&'static Known> {
+    let count = |known: &Known| {
+        log::debug!("starting the devices of {}, to sort it", name(known));
+        known.platform.count_devices(known.visible_devices())
+    };
+    order::arrange(&unordered().collect::<Vec<_>>(), by_devices, |known| known.rank, count)
 }
 
 /// The default platform in place of NULL, or NULL if there is none.

@@ -1,36 +1,19 @@
 //! What happens when the process exits, or the library is unloaded.
 
-use crate::{drivers, host, layers, logging};
-use icd_scan::os::Module;
-use icd_scan::settings::{Settings, environment};
+use crate::host::{self, Ending};
+use crate::{drivers, gates, layers, logging, pinning};
+use icd_scan::settings::{Environment, Settings, environment};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-#[derive(PartialEq)]
-pub enum Ending {
-    Exit,
-    /// Or an exit that cannot be told from one, so whatever follows from this must be harmless then.
-    Unload,
-}
-
-/// Set when start-up ends. An exit in the middle of start-up tears nothing down.
+/// Set when start-up ends, unless nothing is to be torn down. An exit in the middle of start-up tears nothing down.
 static CLOSES_LIBRARIES: OnceLock<bool> = OnceLock::new();
-static IS_PINNED: AtomicBool = AtomicBool::new(false);
-
-/// Keeps the loader mapped, because something that outlives it has pointers into it.
-pub fn pin(reason: &str) {
-    if !IS_PINNED.swap(true, Ordering::Relaxed) {
-        log::debug!("the loader stays in memory: {reason}");
-        Module::ours().inspect(|module| module.pin());
-    }
-}
 
 pub fn prepare(settings: &Settings) {
     if settings.environment.is_on(environment::LEGACY_TERMINATION) {
-        return pin("legacy termination was asked for");
+        return pinning::pin("legacy termination was asked for");
     }
-    host::watch_for_exit();
     CLOSES_LIBRARIES.get_or_init(|| closes_libraries(settings));
+    host::watch_for_ending(run);
 }
 
 pub fn closes_libraries(settings: &Settings) -> bool {
@@ -38,13 +21,19 @@ pub fn closes_libraries(settings: &Settings) -> bool {
 }
 
 /// Takes no lock: the thread that holds it may never run again.
-pub fn run(ending: Ending) {
-    let Some(&closes_libraries) = CLOSES_LIBRARIES.get() else { return };
+fn run(ending: Ending) {
     layers::stop();
-    if ending == Ending::Exit || IS_PINNED.load(Ordering::Relaxed) {
+    if ending == Ending::Exit {
+        // Windows has detached the drivers already, since they were loaded after the loader.
+        if cfg!(windows) {
+            gates::refuse_all();
+        }
         return;
     }
-    if closes_libraries {
+    if pinning::is_pinned() {
+        return;
+    }
+    if CLOSES_LIBRARIES.get() == Some(&true) {
         log::debug!("closing the layers, and the drivers that allow it");
         // SAFETY: if this is an exit after all, glibc keeps each library mapped until its destructors have run. Only
         // one that depends on the loader is ahead of us in that, and such a one has pinned it.
@@ -54,4 +43,9 @@ pub fn run(ending: Ending) {
         }
     }
     logging::stop();
+}
+
+/// Whether a first call comes too late to load drivers. On Windows, they would be attached to a dying process.
+pub fn is_too_late_to_start(environment: &Environment) -> bool {
+    cfg!(windows) && host::has_ended() && !environment.is_on(environment::LEGACY_TERMINATION)
 }

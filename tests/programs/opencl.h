@@ -8,7 +8,9 @@
 #define API
 #endif
 
-enum { PLATFORM_NAME = 0x902, CONTEXT_PLATFORM = 0x1084, ICDL_NAME = 3 };
+enum { PLATFORM_VERSION = 0x901, PLATFORM_NAME = 0x902, PLATFORM_EXTENSIONS = 0x904, PLATFORM_ICD_SUFFIX = 0x920 };
+enum { CONTEXT_PLATFORM = 0x1084, ICDL_NAME = 3, LAYER_API_VERSION = 0x4240 };
+enum { OUT_OF_HOST_MEMORY = -6, INVALID_VALUE = -30 };
 
 typedef int API list_platforms(unsigned room, void **platforms, unsigned *count);
 typedef int API platform_info(void *platform, unsigned name, size_t room, void *value, size_t *size);

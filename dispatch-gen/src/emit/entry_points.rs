@@ -4,25 +4,39 @@ use super::{each, rust};
 use crate::plan::{Function, Plan, Refusal, Route};
 
 pub fn entry(plan: &Plan) -> String {
-    let functions = each(&plan.functions, |function| {
-        let export = match (function.exported_at, function.is_exported_on_windows()) {
-            (_, true) => "#[unsafe(no_mangle)]\n",
-            (Some(_), false) => "#[cfg_attr(not(windows), unsafe(no_mangle))]\n",
-            (None, false) => "",
+    let functions = each(plan.functions.iter().filter(|function| function.exported_at.is_some()), |function| {
+        let export = match function.is_exported_on_windows() {
+            true => "#[unsafe(no_mangle)]\n",
+            false => "#[cfg(not(windows))]\n#[unsafe(no_mangle)]\n",
         };
-        let target = match function.route {
-            Route::NoHandle => format!("slow_way(slot::{})", function.name),
-            _ => format!("by_handle(slot::{}, {})", function.name, handle(function)),
-        };
-        export.to_owned() + &rust::definition(function, &call(function, &target))
+        export.to_owned() + &entry_point(function)
     });
-    let extensions = plan.functions.iter().enumerate().filter(|(_, function)| function.core_since.is_none());
+    let extensions = || plan.functions.iter().enumerate().filter(|(_, function)| function.core_since.is_none());
     format!(
-        "\n//! What programs call.\n\nuse crate::gates::{{by_handle, slow_way}};\nuse cl_abi::*;\n\n{functions}\
-         /// The entry point of a slot that belongs to an extension.\n\
-         {}",
-        by_slot("extension_function", extensions)
+        "\n//! What programs call.\n\nuse super::{{slow_way, through_gate}};\nuse cl_abi::*;\n\n{functions}\
+         /// The entry point of a slot that belongs to an extension. It is no export, whose address could be bound to\n\
+         /// another loader's.\n\
+         pub fn extension_entry_point(slot: usize) -> Option<usize> {{ {} Some(match slot {{ {} _ => return None }}) }}\n",
+        each(extensions(), |(_, function)| entry_point(function).replacen("pub ", "", 1)),
+        addresses(extensions())
     )
+}
+
+fn entry_point(function: &Function) -> String {
+    let target = match function.route {
+        Route::NoHandle => format!("slow_way(slot::{})", function.name),
+        _ => format!("through_gate(slot::{}, {})", function.name, handle(function)),
+    };
+    rust::definition(function, &call(function, &target))
+}
+
+/// One use of a macro of `loader/src/stubs/x86_64.s` for each slot.
+pub fn assembly_stubs(plan: &Plan) -> String {
+    let lines = each(plan.functions.iter().enumerate(), |(slot, function)| {
+        let kind = if function.route == Route::NoHandle { "without_handle" } else { "by_handle" };
+        format!("{kind} {}, slot={slot}, is_exported={}\n", function.name, u8::from(function.exported_at.is_some()))
+    });
+    format!("\n{lines}")
 }
 
 pub fn first_call(plan: &Plan) -> String {
@@ -31,12 +45,12 @@ pub fn first_call(plan: &Plan) -> String {
     });
     format!(
         "\n//! The slow way until start-up has ended.\n\nuse crate::startup::after_startup;\nuse cl_abi::*;\n\n{functions}{}",
-        table(plan, |function| format!("{},", function.name))
+        table("const", plan, |function| format!("{},", function.name))
     )
 }
 
 pub fn routed(plan: &Plan) -> String {
-    let functions = each(plan.functions.iter().filter(|function| function.by_hand.is_none()), |function| {
+    let functions = each(plan.functions.iter().filter(|function| function.special_route.is_none()), |function| {
         let (name, handle) = (function.name, handle(function));
         let (prelude, null_error) = match function.route {
             Route::Object { null_error } => (String::new(), null_error),
@@ -51,13 +65,14 @@ pub fn routed(plan: &Plan) -> String {
         };
         rust::definition(function, &(prelude + &body))
     });
-    let table = table(plan, |function| match function.by_hand {
-        Some(reason) => format!("\n// By hand: {reason}.\n{0}: by_hand::{0},\n", function.name),
+    let table = table("static", plan, |function| match function.special_route {
+        Some(reason) => format!("\n// Special: {reason}.\n{0}: special_routes::{0},\n", function.name),
         None => format!("{},", function.name),
     });
     format!(
-        "\n//! The end of the slow way, below all layers.\n\n\
-         use crate::{{by_hand, guards::driver_function, platforms::or_default}};\nuse cl_abi::*;\n\n{functions}{table}"
+        "\n//! The careful end of the slow way, for all that a shortcut cannot settle.\n\n\
+         use crate::{{special_routes, guards::driver_function, platforms::or_default}};\nuse cl_abi::*;\n\n{functions}{table}\n\
+         pub fn address(slot: usize) -> usize {{ TABLE.addresses().get(slot).map_or(0, |&function| function as usize) }}\n"
     )
 }
 
@@ -65,19 +80,22 @@ pub fn shortcuts(plan: &Plan) -> String {
     let by_handle =
         || plan.functions.iter().enumerate().filter(|(_, function)| !matches!(function.route, Route::NoHandle));
     let functions = each(by_handle(), |(_, function)| {
-        rust::definition(function, &call(function, &format!("shortcut(slot::{}, {})", function.name, handle(function))))
+        rust::definition(
+            function,
+            &call(function, &format!("below_layers(slot::{}, {})", function.name, handle(function))),
+        )
     });
     format!(
-        "\n//! What the lowest layer calls, for a slot that would go the direct way if it had no layer.\n\n\
-         use crate::gates::shortcut;\nuse cl_abi::*;\n\n{functions}{}",
-        by_slot("function", by_handle())
+        "\n//! What the slow way ends with, below all layers.\n\n\
+         use super::below_layers;\nuse crate::generated::routed;\nuse cl_abi::*;\n\n{functions}\
+         pub fn shortcut(slot: usize) -> usize {{ match slot {{ {} _ => routed::address(slot) }} }}\n",
+        addresses(by_handle())
     )
 }
 
-/// Unlike a table, this costs no relocations when the library is opened.
-fn by_slot<'a>(name: &str, functions: impl Iterator<Item = (usize, &'a Function<'a>)>) -> String {
-    let arms = each(functions, |(slot, function)| format!("{slot} => {} as *mut c_void,", function.name));
-    format!("pub fn {name}(slot: usize) -> Option<*mut c_void> {{ Some(match slot {{ {arms} _ => return None }}) }}\n")
+/// The arms of a match on the slot. Unlike a table, that costs no relocations when the library is opened.
+fn addresses<'a>(functions: impl Iterator<Item = (usize, &'a Function<'a>)>) -> String {
+    each(functions, |(slot, function)| format!("{slot} => {} as *const () as usize,", function.name))
 }
 
 fn handle<'a>(function: &Function<'a>) -> &'a str {
@@ -88,6 +106,6 @@ fn call(function: &Function, target: &str) -> String {
     format!("{target}({})", rust::arguments(function.signature))
 }
 
-fn table(plan: &Plan, field: impl Fn(&Function) -> String) -> String {
-    format!("pub static TABLE: Dispatch = Dispatch {{ {} }};\n", each(&plan.functions, field))
+fn table(keyword: &str, plan: &Plan, field: impl Fn(&Function) -> String) -> String {
+    format!("pub {keyword} TABLE: Dispatch = Dispatch {{ {} }};\n", each(&plan.functions, field))
 }

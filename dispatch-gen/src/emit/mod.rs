@@ -32,6 +32,7 @@ pub fn all(plan: &Plan) -> Result<Vec<File>> {
         ("cl-abi/src/generated/each_function.rs", table::each_function(plan)),
         ("cl-abi/src/generated/catalog.rs", catalog::catalog(plan)),
         ("loader/src/generated/entry.rs", entry_points::entry(plan)),
+        ("loader/src/generated/stubs.s", entry_points::assembly_stubs(plan)),
         ("loader/src/generated/first_call.rs", entry_points::first_call(plan)),
         ("loader/src/generated/routed.rs", entry_points::routed(plan)),
         ("loader/src/generated/shortcuts.rs", entry_points::shortcuts(plan)),

@@ -4,6 +4,12 @@ use crate::os::{self, Library, Module};
 use cl_abi::{slot_name, slot_names};
 use std::ffi::CStr;
 
+const RUNTIME_LIBRARIES: &str = if cfg!(windows) {
+    "ntdll kernel32 kernelbase msvcrt ucrtbase vcruntime140 msvcp140"
+} else {
+    "ld libc libm libdl libpthread libgcc_s libstdc++ libc++ libc++abi"
+};
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Target {
     Null,
@@ -72,10 +78,19 @@ impl CodeMap {
     }
 
     /// Whether the library links this loader, or has a pointer that is bound to it. It then holds the loader open.
-    pub fn depends_on_us(&mut self) -> bool {
-        let library = self.library;
-        slot_names().filter_map(|name| library.symbol(name)).for_each(|address| _ = self.target(address));
-        self.modules.iter().any(|(module, _)| module.is_ours())
+    pub fn depends_on_us(&self) -> bool {
+        self.modules.iter().any(|(module, _)| module.is_ours()) || self.library.links_us()
+    }
+
+    /// Whether an address that `target` has seen lies in the system's C or C++ library.
+    pub fn is_in_runtime_library(&self, address: usize) -> bool {
+        let Some((module, _)) = self.modules.iter().find(|(module, _)| module.has_code_at(address)) else {
+            return false;
+        };
+        let Some(path) = module.path() else { return false };
+        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        let stem = name.split(|byte| matches!(byte, b'.' | b'-')).next().unwrap_or_default();
+        RUNTIME_LIBRARIES.split(' ').any(|runtime| stem.eq_ignore_ascii_case(runtime.as_bytes()))
     }
 
     /// Whether calling the pointer in `slot` would come back to a loader.

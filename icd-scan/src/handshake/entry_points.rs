@@ -1,6 +1,6 @@
 //! The functions through which a loader first reaches a driver.
 
-use super::CodeMap;
+use super::code_map::CodeMap;
 use crate::Skip;
 use cl_abi::{function_at, signature};
 use std::ffi::CStr;
@@ -11,7 +11,7 @@ pub struct EntryPoints {
 }
 
 impl EntryPoints {
-    /// Tells a loader by its symbols alone, since calling one can deadlock.
+    /// A loader is refused before it is called, since that can deadlock.
     ///
     /// # Safety
     /// This runs the library's code, which must keep to the OpenCL ABI.

@@ -2,7 +2,6 @@
 
 use super::{Module, native};
 use crate::{Skip, discovery::Candidate, settings::Source};
-use std::collections::BTreeMap;
 use std::{error::Error, ffi::CStr, fs, mem::ManuallyDrop, path::Path};
 
 /// The system's handle, which is the same however the library was named.
@@ -37,8 +36,10 @@ impl Library {
     #[cfg(windows)]
     pub fn symbol(self, name: &CStr) -> Option<usize> {
         // SAFETY: the symbol is taken as a bare address.
-        let symbol = unsafe { self.native().get::<usize>(name.to_bytes_with_nul()) };
-        symbol.ok().map(|symbol| *symbol).filter(|&address| address != 0)
+        match unsafe { self.native().get::<usize>(name.to_bytes_with_nul()) } {
+            Ok(address) if *address != 0 => Some(*address),
+            _ => None,
+        }
     }
 
     /// # Safety
@@ -58,6 +59,27 @@ impl Library {
         unsafe { cl_abi::Dispatch::with_stubs(&functions) }
     }
 
+    /// Whether the library links this loader, and so holds it open.
+    pub fn links_us(self) -> bool {
+        // A lookup searches the library and then what it links. It is slow, so the first clear answer counts.
+        for (name, core_since) in cl_abi::slot_names().zip(cl_abi::CORE_SINCE.iter()) {
+            match self.symbol(name) {
+                Some(address) if Module::ours().is_some_and(|ours| ours.has_code_at(address)) => return true,
+                None if core_since.is_some() => return false,
+                _ => {}
+            }
+        }
+        false
+    }
+
+    /// Gives the reference back if it is one to this very loader, which it would keep from ever unloading.
+    pub(crate) fn close_if_ours(self) {
+        if Module::of(self).is_some_and(|module| module.is_ours()) {
+            // SAFETY: whoever is calling the loader keeps it mapped.
+            unsafe { self.close() };
+        }
+    }
+
     /// # Safety
     /// Nothing uses the library through this handle afterwards.
     pub unsafe fn close(self) {
@@ -73,8 +95,8 @@ pub fn is_bare_name(library: &Path) -> bool {
 /// The libraries opened so far, each with the source that named it.
 #[derive(Default)]
 pub struct Opened {
-    sources: Vec<Source>,
-    by_handle: BTreeMap<usize, usize>,
+    /// Sorted by handle.
+    libraries: Vec<(usize, Box<Source>)>,
 }
 
 impl Opened {
@@ -83,22 +105,24 @@ impl Opened {
     /// # Safety
     /// This runs the library's constructors.
     pub unsafe fn open(&mut self, candidate: &mut Candidate) -> Result<Library, Skip> {
-        candidate.skip.take().map_or(Ok(()), Err)?;
+        if let Some(skip) = candidate.skip.take() {
+            return Err(skip);
+        }
         // Before, so that the last line ahead of a crash names the library.
         log::info!("opening {candidate}");
         // SAFETY: the caller's promise.
         let library = unsafe { Library::open(&candidate.library) }?;
-        let repeated = match self.by_handle.get(&library.0).and_then(|&earlier| self.sources.get(earlier)) {
-            Some(earlier) => Some(Skip::Duplicate(earlier.to_string())),
-            None => Module::of(library).is_some_and(|module| module.is_ours()).then_some(Skip::IsLoader),
-        };
-        if let Some(skip) = repeated {
-            // SAFETY: an earlier reference keeps it mapped; this one would only stop it from ever unloading.
-            unsafe { library.close() };
-            return Err(skip);
+        let place = self.libraries.partition_point(|(handle, _)| *handle < library.0);
+        match self.libraries.get(place) {
+            Some((handle, earlier)) if *handle == library.0 => {
+                // SAFETY: the earlier reference keeps it mapped; this one would only stop it from ever unloading.
+                unsafe { library.close() };
+                Err(Skip::Duplicate(earlier.to_string()))
+            }
+            _ => {
+                self.libraries.insert(place, (library.0, Box::new(candidate.source.clone())));
+                Ok(library)
+            }
         }
-        self.by_handle.insert(library.0, self.sources.len());
-        self.sources.push(candidate.source.clone());
-        Ok(library)
     }
 }

@@ -1,5 +1,6 @@
 //! Thin wrappers of the system's calls. No policy lives here.
 
+mod guesswork;
 mod library;
 mod loader_marks;
 mod memory;
@@ -8,6 +9,7 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+pub use guesswork::Guesswork;
 pub use library::{Library, Opened, is_bare_name};
 pub use loader_marks::looks_for_drivers;
 pub use memory::{read_word, read_words};

@@ -2,7 +2,7 @@
 
 //! What programs call.
 
-use crate::gates::{by_handle, slow_way};
+use super::{slow_way, through_gate};
 use cl_abi::*;
 
 #[unsafe(no_mangle)]
@@ -22,7 +22,7 @@ pub unsafe extern "system" fn clGetPlatformInfo(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetPlatformInfo, platform)(
+    through_gate(slot::clGetPlatformInfo, platform)(
         platform,
         param_name,
         param_value_size,
@@ -39,7 +39,7 @@ pub unsafe extern "system" fn clGetDeviceIDs(
     devices: *mut cl_device_id,
     num_devices: *mut cl_uint,
 ) -> cl_int {
-    by_handle(slot::clGetDeviceIDs, platform)(platform, device_type, num_entries, devices, num_devices)
+    through_gate(slot::clGetDeviceIDs, platform)(platform, device_type, num_entries, devices, num_devices)
 }
 
 #[unsafe(no_mangle)]
@@ -50,7 +50,7 @@ pub unsafe extern "system" fn clGetDeviceInfo(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetDeviceInfo, device)(device, param_name, param_value_size, param_value, param_value_size_ret)
+    through_gate(slot::clGetDeviceInfo, device)(device, param_name, param_value_size, param_value, param_value_size_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -78,12 +78,12 @@ pub unsafe extern "system" fn clCreateContextFromType(
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clRetainContext(context: cl_context) -> cl_int {
-    by_handle(slot::clRetainContext, context)(context)
+    through_gate(slot::clRetainContext, context)(context)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clReleaseContext(context: cl_context) -> cl_int {
-    by_handle(slot::clReleaseContext, context)(context)
+    through_gate(slot::clReleaseContext, context)(context)
 }
 
 #[unsafe(no_mangle)]
@@ -94,7 +94,13 @@ pub unsafe extern "system" fn clGetContextInfo(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetContextInfo, context)(context, param_name, param_value_size, param_value, param_value_size_ret)
+    through_gate(slot::clGetContextInfo, context)(
+        context,
+        param_name,
+        param_value_size,
+        param_value,
+        param_value_size_ret,
+    )
 }
 
 #[unsafe(no_mangle)]
@@ -104,17 +110,17 @@ pub unsafe extern "system" fn clCreateCommandQueue(
     properties: cl_command_queue_properties,
     errcode_ret: *mut cl_int,
 ) -> cl_command_queue {
-    by_handle(slot::clCreateCommandQueue, context)(context, device, properties, errcode_ret)
+    through_gate(slot::clCreateCommandQueue, context)(context, device, properties, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clRetainCommandQueue(command_queue: cl_command_queue) -> cl_int {
-    by_handle(slot::clRetainCommandQueue, command_queue)(command_queue)
+    through_gate(slot::clRetainCommandQueue, command_queue)(command_queue)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clReleaseCommandQueue(command_queue: cl_command_queue) -> cl_int {
-    by_handle(slot::clReleaseCommandQueue, command_queue)(command_queue)
+    through_gate(slot::clReleaseCommandQueue, command_queue)(command_queue)
 }
 
 #[unsafe(no_mangle)]
@@ -125,7 +131,7 @@ pub unsafe extern "system" fn clGetCommandQueueInfo(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetCommandQueueInfo, command_queue)(
+    through_gate(slot::clGetCommandQueueInfo, command_queue)(
         command_queue,
         param_name,
         param_value_size,
@@ -141,7 +147,7 @@ pub unsafe extern "system" fn clSetCommandQueueProperty(
     enable: cl_bool,
     old_properties: *mut cl_command_queue_properties,
 ) -> cl_int {
-    by_handle(slot::clSetCommandQueueProperty, command_queue)(command_queue, properties, enable, old_properties)
+    through_gate(slot::clSetCommandQueueProperty, command_queue)(command_queue, properties, enable, old_properties)
 }
 
 #[unsafe(no_mangle)]
@@ -152,7 +158,7 @@ pub unsafe extern "system" fn clCreateBuffer(
     host_ptr: *mut c_void,
     errcode_ret: *mut cl_int,
 ) -> cl_mem {
-    by_handle(slot::clCreateBuffer, context)(context, flags, size, host_ptr, errcode_ret)
+    through_gate(slot::clCreateBuffer, context)(context, flags, size, host_ptr, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -166,7 +172,7 @@ pub unsafe extern "system" fn clCreateImage2D(
     host_ptr: *mut c_void,
     errcode_ret: *mut cl_int,
 ) -> cl_mem {
-    by_handle(slot::clCreateImage2D, context)(
+    through_gate(slot::clCreateImage2D, context)(
         context,
         flags,
         image_format,
@@ -191,7 +197,7 @@ pub unsafe extern "system" fn clCreateImage3D(
     host_ptr: *mut c_void,
     errcode_ret: *mut cl_int,
 ) -> cl_mem {
-    by_handle(slot::clCreateImage3D, context)(
+    through_gate(slot::clCreateImage3D, context)(
         context,
         flags,
         image_format,
@@ -207,12 +213,12 @@ pub unsafe extern "system" fn clCreateImage3D(
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clRetainMemObject(memobj: cl_mem) -> cl_int {
-    by_handle(slot::clRetainMemObject, memobj)(memobj)
+    through_gate(slot::clRetainMemObject, memobj)(memobj)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clReleaseMemObject(memobj: cl_mem) -> cl_int {
-    by_handle(slot::clReleaseMemObject, memobj)(memobj)
+    through_gate(slot::clReleaseMemObject, memobj)(memobj)
 }
 
 #[unsafe(no_mangle)]
@@ -224,7 +230,7 @@ pub unsafe extern "system" fn clGetSupportedImageFormats(
     image_formats: *mut cl_image_format,
     num_image_formats: *mut cl_uint,
 ) -> cl_int {
-    by_handle(slot::clGetSupportedImageFormats, context)(
+    through_gate(slot::clGetSupportedImageFormats, context)(
         context,
         flags,
         image_type,
@@ -242,7 +248,13 @@ pub unsafe extern "system" fn clGetMemObjectInfo(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetMemObjectInfo, memobj)(memobj, param_name, param_value_size, param_value, param_value_size_ret)
+    through_gate(slot::clGetMemObjectInfo, memobj)(
+        memobj,
+        param_name,
+        param_value_size,
+        param_value,
+        param_value_size_ret,
+    )
 }
 
 #[unsafe(no_mangle)]
@@ -253,7 +265,7 @@ pub unsafe extern "system" fn clGetImageInfo(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetImageInfo, image)(image, param_name, param_value_size, param_value, param_value_size_ret)
+    through_gate(slot::clGetImageInfo, image)(image, param_name, param_value_size, param_value, param_value_size_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -264,17 +276,17 @@ pub unsafe extern "system" fn clCreateSampler(
     filter_mode: cl_filter_mode,
     errcode_ret: *mut cl_int,
 ) -> cl_sampler {
-    by_handle(slot::clCreateSampler, context)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret)
+    through_gate(slot::clCreateSampler, context)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clRetainSampler(sampler: cl_sampler) -> cl_int {
-    by_handle(slot::clRetainSampler, sampler)(sampler)
+    through_gate(slot::clRetainSampler, sampler)(sampler)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clReleaseSampler(sampler: cl_sampler) -> cl_int {
-    by_handle(slot::clReleaseSampler, sampler)(sampler)
+    through_gate(slot::clReleaseSampler, sampler)(sampler)
 }
 
 #[unsafe(no_mangle)]
@@ -285,7 +297,13 @@ pub unsafe extern "system" fn clGetSamplerInfo(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetSamplerInfo, sampler)(sampler, param_name, param_value_size, param_value, param_value_size_ret)
+    through_gate(slot::clGetSamplerInfo, sampler)(
+        sampler,
+        param_name,
+        param_value_size,
+        param_value,
+        param_value_size_ret,
+    )
 }
 
 #[unsafe(no_mangle)]
@@ -296,7 +314,7 @@ pub unsafe extern "system" fn clCreateProgramWithSource(
     lengths: *const usize,
     errcode_ret: *mut cl_int,
 ) -> cl_program {
-    by_handle(slot::clCreateProgramWithSource, context)(context, count, strings, lengths, errcode_ret)
+    through_gate(slot::clCreateProgramWithSource, context)(context, count, strings, lengths, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -309,7 +327,7 @@ pub unsafe extern "system" fn clCreateProgramWithBinary(
     binary_status: *mut cl_int,
     errcode_ret: *mut cl_int,
 ) -> cl_program {
-    by_handle(slot::clCreateProgramWithBinary, context)(
+    through_gate(slot::clCreateProgramWithBinary, context)(
         context,
         num_devices,
         device_list,
@@ -322,12 +340,12 @@ pub unsafe extern "system" fn clCreateProgramWithBinary(
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clRetainProgram(program: cl_program) -> cl_int {
-    by_handle(slot::clRetainProgram, program)(program)
+    through_gate(slot::clRetainProgram, program)(program)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clReleaseProgram(program: cl_program) -> cl_int {
-    by_handle(slot::clReleaseProgram, program)(program)
+    through_gate(slot::clReleaseProgram, program)(program)
 }
 
 #[unsafe(no_mangle)]
@@ -339,7 +357,7 @@ pub unsafe extern "system" fn clBuildProgram(
     pfn_notify: Option<unsafe extern "system" fn(cl_program, *mut c_void)>,
     user_data: *mut c_void,
 ) -> cl_int {
-    by_handle(slot::clBuildProgram, program)(program, num_devices, device_list, options, pfn_notify, user_data)
+    through_gate(slot::clBuildProgram, program)(program, num_devices, device_list, options, pfn_notify, user_data)
 }
 
 #[unsafe(no_mangle)]
@@ -355,7 +373,13 @@ pub unsafe extern "system" fn clGetProgramInfo(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetProgramInfo, program)(program, param_name, param_value_size, param_value, param_value_size_ret)
+    through_gate(slot::clGetProgramInfo, program)(
+        program,
+        param_name,
+        param_value_size,
+        param_value,
+        param_value_size_ret,
+    )
 }
 
 #[unsafe(no_mangle)]
@@ -367,7 +391,7 @@ pub unsafe extern "system" fn clGetProgramBuildInfo(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetProgramBuildInfo, program)(
+    through_gate(slot::clGetProgramBuildInfo, program)(
         program,
         device,
         param_name,
@@ -383,7 +407,7 @@ pub unsafe extern "system" fn clCreateKernel(
     kernel_name: *const c_char,
     errcode_ret: *mut cl_int,
 ) -> cl_kernel {
-    by_handle(slot::clCreateKernel, program)(program, kernel_name, errcode_ret)
+    through_gate(slot::clCreateKernel, program)(program, kernel_name, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -393,17 +417,17 @@ pub unsafe extern "system" fn clCreateKernelsInProgram(
     kernels: *mut cl_kernel,
     num_kernels_ret: *mut cl_uint,
 ) -> cl_int {
-    by_handle(slot::clCreateKernelsInProgram, program)(program, num_kernels, kernels, num_kernels_ret)
+    through_gate(slot::clCreateKernelsInProgram, program)(program, num_kernels, kernels, num_kernels_ret)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clRetainKernel(kernel: cl_kernel) -> cl_int {
-    by_handle(slot::clRetainKernel, kernel)(kernel)
+    through_gate(slot::clRetainKernel, kernel)(kernel)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clReleaseKernel(kernel: cl_kernel) -> cl_int {
-    by_handle(slot::clReleaseKernel, kernel)(kernel)
+    through_gate(slot::clReleaseKernel, kernel)(kernel)
 }
 
 #[unsafe(no_mangle)]
@@ -413,7 +437,7 @@ pub unsafe extern "system" fn clSetKernelArg(
     arg_size: usize,
     arg_value: *const c_void,
 ) -> cl_int {
-    by_handle(slot::clSetKernelArg, kernel)(kernel, arg_index, arg_size, arg_value)
+    through_gate(slot::clSetKernelArg, kernel)(kernel, arg_index, arg_size, arg_value)
 }
 
 #[unsafe(no_mangle)]
@@ -424,7 +448,7 @@ pub unsafe extern "system" fn clGetKernelInfo(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetKernelInfo, kernel)(kernel, param_name, param_value_size, param_value, param_value_size_ret)
+    through_gate(slot::clGetKernelInfo, kernel)(kernel, param_name, param_value_size, param_value, param_value_size_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -436,7 +460,7 @@ pub unsafe extern "system" fn clGetKernelWorkGroupInfo(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetKernelWorkGroupInfo, kernel)(
+    through_gate(slot::clGetKernelWorkGroupInfo, kernel)(
         kernel,
         device,
         param_name,
@@ -459,17 +483,17 @@ pub unsafe extern "system" fn clGetEventInfo(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetEventInfo, event)(event, param_name, param_value_size, param_value, param_value_size_ret)
+    through_gate(slot::clGetEventInfo, event)(event, param_name, param_value_size, param_value, param_value_size_ret)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clRetainEvent(event: cl_event) -> cl_int {
-    by_handle(slot::clRetainEvent, event)(event)
+    through_gate(slot::clRetainEvent, event)(event)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clReleaseEvent(event: cl_event) -> cl_int {
-    by_handle(slot::clReleaseEvent, event)(event)
+    through_gate(slot::clReleaseEvent, event)(event)
 }
 
 #[unsafe(no_mangle)]
@@ -480,7 +504,7 @@ pub unsafe extern "system" fn clGetEventProfilingInfo(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetEventProfilingInfo, event)(
+    through_gate(slot::clGetEventProfilingInfo, event)(
         event,
         param_name,
         param_value_size,
@@ -491,12 +515,12 @@ pub unsafe extern "system" fn clGetEventProfilingInfo(
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clFlush(command_queue: cl_command_queue) -> cl_int {
-    by_handle(slot::clFlush, command_queue)(command_queue)
+    through_gate(slot::clFlush, command_queue)(command_queue)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clFinish(command_queue: cl_command_queue) -> cl_int {
-    by_handle(slot::clFinish, command_queue)(command_queue)
+    through_gate(slot::clFinish, command_queue)(command_queue)
 }
 
 #[unsafe(no_mangle)]
@@ -511,7 +535,7 @@ pub unsafe extern "system" fn clEnqueueReadBuffer(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueReadBuffer, command_queue)(
+    through_gate(slot::clEnqueueReadBuffer, command_queue)(
         command_queue,
         buffer,
         blocking_read,
@@ -536,7 +560,7 @@ pub unsafe extern "system" fn clEnqueueWriteBuffer(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueWriteBuffer, command_queue)(
+    through_gate(slot::clEnqueueWriteBuffer, command_queue)(
         command_queue,
         buffer,
         blocking_write,
@@ -561,7 +585,7 @@ pub unsafe extern "system" fn clEnqueueCopyBuffer(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueCopyBuffer, command_queue)(
+    through_gate(slot::clEnqueueCopyBuffer, command_queue)(
         command_queue,
         src_buffer,
         dst_buffer,
@@ -588,7 +612,7 @@ pub unsafe extern "system" fn clEnqueueReadImage(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueReadImage, command_queue)(
+    through_gate(slot::clEnqueueReadImage, command_queue)(
         command_queue,
         image,
         blocking_read,
@@ -617,7 +641,7 @@ pub unsafe extern "system" fn clEnqueueWriteImage(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueWriteImage, command_queue)(
+    through_gate(slot::clEnqueueWriteImage, command_queue)(
         command_queue,
         image,
         blocking_write,
@@ -644,7 +668,7 @@ pub unsafe extern "system" fn clEnqueueCopyImage(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueCopyImage, command_queue)(
+    through_gate(slot::clEnqueueCopyImage, command_queue)(
         command_queue,
         src_image,
         dst_image,
@@ -669,7 +693,7 @@ pub unsafe extern "system" fn clEnqueueCopyImageToBuffer(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueCopyImageToBuffer, command_queue)(
+    through_gate(slot::clEnqueueCopyImageToBuffer, command_queue)(
         command_queue,
         src_image,
         dst_buffer,
@@ -694,7 +718,7 @@ pub unsafe extern "system" fn clEnqueueCopyBufferToImage(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueCopyBufferToImage, command_queue)(
+    through_gate(slot::clEnqueueCopyBufferToImage, command_queue)(
         command_queue,
         src_buffer,
         dst_image,
@@ -720,7 +744,7 @@ pub unsafe extern "system" fn clEnqueueMapBuffer(
     event: *mut cl_event,
     errcode_ret: *mut cl_int,
 ) -> *mut c_void {
-    by_handle(slot::clEnqueueMapBuffer, command_queue)(
+    through_gate(slot::clEnqueueMapBuffer, command_queue)(
         command_queue,
         buffer,
         blocking_map,
@@ -749,7 +773,7 @@ pub unsafe extern "system" fn clEnqueueMapImage(
     event: *mut cl_event,
     errcode_ret: *mut cl_int,
 ) -> *mut c_void {
-    by_handle(slot::clEnqueueMapImage, command_queue)(
+    through_gate(slot::clEnqueueMapImage, command_queue)(
         command_queue,
         image,
         blocking_map,
@@ -774,7 +798,7 @@ pub unsafe extern "system" fn clEnqueueUnmapMemObject(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueUnmapMemObject, command_queue)(
+    through_gate(slot::clEnqueueUnmapMemObject, command_queue)(
         command_queue,
         memobj,
         mapped_ptr,
@@ -796,7 +820,7 @@ pub unsafe extern "system" fn clEnqueueNDRangeKernel(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueNDRangeKernel, command_queue)(
+    through_gate(slot::clEnqueueNDRangeKernel, command_queue)(
         command_queue,
         kernel,
         work_dim,
@@ -817,7 +841,7 @@ pub unsafe extern "system" fn clEnqueueTask(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueTask, command_queue)(
+    through_gate(slot::clEnqueueTask, command_queue)(
         command_queue,
         kernel,
         num_events_in_wait_list,
@@ -839,7 +863,7 @@ pub unsafe extern "system" fn clEnqueueNativeKernel(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueNativeKernel, command_queue)(
+    through_gate(slot::clEnqueueNativeKernel, command_queue)(
         command_queue,
         user_func,
         args,
@@ -855,7 +879,7 @@ pub unsafe extern "system" fn clEnqueueNativeKernel(
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clEnqueueMarker(command_queue: cl_command_queue, event: *mut cl_event) -> cl_int {
-    by_handle(slot::clEnqueueMarker, command_queue)(command_queue, event)
+    through_gate(slot::clEnqueueMarker, command_queue)(command_queue, event)
 }
 
 #[unsafe(no_mangle)]
@@ -864,12 +888,12 @@ pub unsafe extern "system" fn clEnqueueWaitForEvents(
     num_events: cl_uint,
     event_list: *const cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueWaitForEvents, command_queue)(command_queue, num_events, event_list)
+    through_gate(slot::clEnqueueWaitForEvents, command_queue)(command_queue, num_events, event_list)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clEnqueueBarrier(command_queue: cl_command_queue) -> cl_int {
-    by_handle(slot::clEnqueueBarrier, command_queue)(command_queue)
+    through_gate(slot::clEnqueueBarrier, command_queue)(command_queue)
 }
 
 #[unsafe(no_mangle)]
@@ -884,7 +908,7 @@ pub unsafe extern "system" fn clCreateFromGLBuffer(
     bufobj: cl_GLuint,
     errcode_ret: *mut cl_int,
 ) -> cl_mem {
-    by_handle(slot::clCreateFromGLBuffer, context)(context, flags, bufobj, errcode_ret)
+    through_gate(slot::clCreateFromGLBuffer, context)(context, flags, bufobj, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -896,7 +920,7 @@ pub unsafe extern "system" fn clCreateFromGLTexture2D(
     texture: cl_GLuint,
     errcode_ret: *mut cl_int,
 ) -> cl_mem {
-    by_handle(slot::clCreateFromGLTexture2D, context)(context, flags, target, miplevel, texture, errcode_ret)
+    through_gate(slot::clCreateFromGLTexture2D, context)(context, flags, target, miplevel, texture, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -908,7 +932,7 @@ pub unsafe extern "system" fn clCreateFromGLTexture3D(
     texture: cl_GLuint,
     errcode_ret: *mut cl_int,
 ) -> cl_mem {
-    by_handle(slot::clCreateFromGLTexture3D, context)(context, flags, target, miplevel, texture, errcode_ret)
+    through_gate(slot::clCreateFromGLTexture3D, context)(context, flags, target, miplevel, texture, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -918,7 +942,7 @@ pub unsafe extern "system" fn clCreateFromGLRenderbuffer(
     renderbuffer: cl_GLuint,
     errcode_ret: *mut cl_int,
 ) -> cl_mem {
-    by_handle(slot::clCreateFromGLRenderbuffer, context)(context, flags, renderbuffer, errcode_ret)
+    through_gate(slot::clCreateFromGLRenderbuffer, context)(context, flags, renderbuffer, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -927,7 +951,7 @@ pub unsafe extern "system" fn clGetGLObjectInfo(
     gl_object_type: *mut cl_gl_object_type,
     gl_object_name: *mut cl_GLuint,
 ) -> cl_int {
-    by_handle(slot::clGetGLObjectInfo, memobj)(memobj, gl_object_type, gl_object_name)
+    through_gate(slot::clGetGLObjectInfo, memobj)(memobj, gl_object_type, gl_object_name)
 }
 
 #[unsafe(no_mangle)]
@@ -938,7 +962,13 @@ pub unsafe extern "system" fn clGetGLTextureInfo(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetGLTextureInfo, memobj)(memobj, param_name, param_value_size, param_value, param_value_size_ret)
+    through_gate(slot::clGetGLTextureInfo, memobj)(
+        memobj,
+        param_name,
+        param_value_size,
+        param_value,
+        param_value_size_ret,
+    )
 }
 
 #[unsafe(no_mangle)]
@@ -950,7 +980,7 @@ pub unsafe extern "system" fn clEnqueueAcquireGLObjects(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueAcquireGLObjects, command_queue)(
+    through_gate(slot::clEnqueueAcquireGLObjects, command_queue)(
         command_queue,
         num_objects,
         mem_objects,
@@ -969,7 +999,7 @@ pub unsafe extern "system" fn clEnqueueReleaseGLObjects(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueReleaseGLObjects, command_queue)(
+    through_gate(slot::clEnqueueReleaseGLObjects, command_queue)(
         command_queue,
         num_objects,
         mem_objects,
@@ -979,7 +1009,8 @@ pub unsafe extern "system" fn clEnqueueReleaseGLObjects(
     )
 }
 
-#[cfg_attr(not(windows), unsafe(no_mangle))]
+#[cfg(not(windows))]
+#[unsafe(no_mangle)]
 pub unsafe extern "system" fn clGetGLContextInfoKHR(
     properties: *const cl_context_properties,
     param_name: cl_gl_context_info,
@@ -990,91 +1021,6 @@ pub unsafe extern "system" fn clGetGLContextInfoKHR(
     slow_way(slot::clGetGLContextInfoKHR)(properties, param_name, param_value_size, param_value, param_value_size_ret)
 }
 
-pub unsafe extern "system" fn clGetDeviceIDsFromD3D10KHR(
-    platform: cl_platform_id,
-    d3d_device_source: cl_d3d10_device_source_khr,
-    d3d_object: *mut c_void,
-    d3d_device_set: cl_d3d10_device_set_khr,
-    num_entries: cl_uint,
-    devices: *mut cl_device_id,
-    num_devices: *mut cl_uint,
-) -> cl_int {
-    by_handle(slot::clGetDeviceIDsFromD3D10KHR, platform)(
-        platform,
-        d3d_device_source,
-        d3d_object,
-        d3d_device_set,
-        num_entries,
-        devices,
-        num_devices,
-    )
-}
-
-pub unsafe extern "system" fn clCreateFromD3D10BufferKHR(
-    context: cl_context,
-    flags: cl_mem_flags,
-    resource: *mut ID3D10Buffer,
-    errcode_ret: *mut cl_int,
-) -> cl_mem {
-    by_handle(slot::clCreateFromD3D10BufferKHR, context)(context, flags, resource, errcode_ret)
-}
-
-pub unsafe extern "system" fn clCreateFromD3D10Texture2DKHR(
-    context: cl_context,
-    flags: cl_mem_flags,
-    resource: *mut ID3D10Texture2D,
-    subresource: UINT,
-    errcode_ret: *mut cl_int,
-) -> cl_mem {
-    by_handle(slot::clCreateFromD3D10Texture2DKHR, context)(context, flags, resource, subresource, errcode_ret)
-}
-
-pub unsafe extern "system" fn clCreateFromD3D10Texture3DKHR(
-    context: cl_context,
-    flags: cl_mem_flags,
-    resource: *mut ID3D10Texture3D,
-    subresource: UINT,
-    errcode_ret: *mut cl_int,
-) -> cl_mem {
-    by_handle(slot::clCreateFromD3D10Texture3DKHR, context)(context, flags, resource, subresource, errcode_ret)
-}
-
-pub unsafe extern "system" fn clEnqueueAcquireD3D10ObjectsKHR(
-    command_queue: cl_command_queue,
-    num_objects: cl_uint,
-    mem_objects: *const cl_mem,
-    num_events_in_wait_list: cl_uint,
-    event_wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    by_handle(slot::clEnqueueAcquireD3D10ObjectsKHR, command_queue)(
-        command_queue,
-        num_objects,
-        mem_objects,
-        num_events_in_wait_list,
-        event_wait_list,
-        event,
-    )
-}
-
-pub unsafe extern "system" fn clEnqueueReleaseD3D10ObjectsKHR(
-    command_queue: cl_command_queue,
-    num_objects: cl_uint,
-    mem_objects: *const cl_mem,
-    num_events_in_wait_list: cl_uint,
-    event_wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    by_handle(slot::clEnqueueReleaseD3D10ObjectsKHR, command_queue)(
-        command_queue,
-        num_objects,
-        mem_objects,
-        num_events_in_wait_list,
-        event_wait_list,
-        event,
-    )
-}
-
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clSetEventCallback(
     event: cl_event,
@@ -1082,7 +1028,7 @@ pub unsafe extern "system" fn clSetEventCallback(
     pfn_notify: Option<unsafe extern "system" fn(cl_event, cl_int, *mut c_void)>,
     user_data: *mut c_void,
 ) -> cl_int {
-    by_handle(slot::clSetEventCallback, event)(event, command_exec_callback_type, pfn_notify, user_data)
+    through_gate(slot::clSetEventCallback, event)(event, command_exec_callback_type, pfn_notify, user_data)
 }
 
 #[unsafe(no_mangle)]
@@ -1093,7 +1039,7 @@ pub unsafe extern "system" fn clCreateSubBuffer(
     buffer_create_info: *const c_void,
     errcode_ret: *mut cl_int,
 ) -> cl_mem {
-    by_handle(slot::clCreateSubBuffer, buffer)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret)
+    through_gate(slot::clCreateSubBuffer, buffer)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -1102,17 +1048,17 @@ pub unsafe extern "system" fn clSetMemObjectDestructorCallback(
     pfn_notify: Option<unsafe extern "system" fn(cl_mem, *mut c_void)>,
     user_data: *mut c_void,
 ) -> cl_int {
-    by_handle(slot::clSetMemObjectDestructorCallback, memobj)(memobj, pfn_notify, user_data)
+    through_gate(slot::clSetMemObjectDestructorCallback, memobj)(memobj, pfn_notify, user_data)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clCreateUserEvent(context: cl_context, errcode_ret: *mut cl_int) -> cl_event {
-    by_handle(slot::clCreateUserEvent, context)(context, errcode_ret)
+    through_gate(slot::clCreateUserEvent, context)(context, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clSetUserEventStatus(event: cl_event, execution_status: cl_int) -> cl_int {
-    by_handle(slot::clSetUserEventStatus, event)(event, execution_status)
+    through_gate(slot::clSetUserEventStatus, event)(event, execution_status)
 }
 
 #[unsafe(no_mangle)]
@@ -1132,7 +1078,7 @@ pub unsafe extern "system" fn clEnqueueReadBufferRect(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueReadBufferRect, command_queue)(
+    through_gate(slot::clEnqueueReadBufferRect, command_queue)(
         command_queue,
         buffer,
         blocking_read,
@@ -1167,7 +1113,7 @@ pub unsafe extern "system" fn clEnqueueWriteBufferRect(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueWriteBufferRect, command_queue)(
+    through_gate(slot::clEnqueueWriteBufferRect, command_queue)(
         command_queue,
         buffer,
         blocking_write,
@@ -1201,7 +1147,7 @@ pub unsafe extern "system" fn clEnqueueCopyBufferRect(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueCopyBufferRect, command_queue)(
+    through_gate(slot::clEnqueueCopyBufferRect, command_queue)(
         command_queue,
         src_buffer,
         dst_buffer,
@@ -1218,7 +1164,8 @@ pub unsafe extern "system" fn clEnqueueCopyBufferRect(
     )
 }
 
-#[cfg_attr(not(windows), unsafe(no_mangle))]
+#[cfg(not(windows))]
+#[unsafe(no_mangle)]
 pub unsafe extern "system" fn clCreateSubDevicesEXT(
     in_device: cl_device_id,
     properties: *const cl_device_partition_property_ext,
@@ -1226,26 +1173,29 @@ pub unsafe extern "system" fn clCreateSubDevicesEXT(
     out_devices: *mut cl_device_id,
     num_devices: *mut cl_uint,
 ) -> cl_int {
-    by_handle(slot::clCreateSubDevicesEXT, in_device)(in_device, properties, num_entries, out_devices, num_devices)
+    through_gate(slot::clCreateSubDevicesEXT, in_device)(in_device, properties, num_entries, out_devices, num_devices)
 }
 
-#[cfg_attr(not(windows), unsafe(no_mangle))]
+#[cfg(not(windows))]
+#[unsafe(no_mangle)]
 pub unsafe extern "system" fn clRetainDeviceEXT(device: cl_device_id) -> cl_int {
-    by_handle(slot::clRetainDeviceEXT, device)(device)
+    through_gate(slot::clRetainDeviceEXT, device)(device)
 }
 
-#[cfg_attr(not(windows), unsafe(no_mangle))]
+#[cfg(not(windows))]
+#[unsafe(no_mangle)]
 pub unsafe extern "system" fn clReleaseDeviceEXT(device: cl_device_id) -> cl_int {
-    by_handle(slot::clReleaseDeviceEXT, device)(device)
+    through_gate(slot::clReleaseDeviceEXT, device)(device)
 }
 
-#[cfg_attr(not(windows), unsafe(no_mangle))]
+#[cfg(not(windows))]
+#[unsafe(no_mangle)]
 pub unsafe extern "system" fn clCreateEventFromGLsyncKHR(
     context: cl_context,
     sync: cl_GLsync,
     errcode_ret: *mut cl_int,
 ) -> cl_event {
-    by_handle(slot::clCreateEventFromGLsyncKHR, context)(context, sync, errcode_ret)
+    through_gate(slot::clCreateEventFromGLsyncKHR, context)(context, sync, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -1256,17 +1206,17 @@ pub unsafe extern "system" fn clCreateSubDevices(
     out_devices: *mut cl_device_id,
     num_devices_ret: *mut cl_uint,
 ) -> cl_int {
-    by_handle(slot::clCreateSubDevices, in_device)(in_device, properties, num_devices, out_devices, num_devices_ret)
+    through_gate(slot::clCreateSubDevices, in_device)(in_device, properties, num_devices, out_devices, num_devices_ret)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clRetainDevice(device: cl_device_id) -> cl_int {
-    by_handle(slot::clRetainDevice, device)(device)
+    through_gate(slot::clRetainDevice, device)(device)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clReleaseDevice(device: cl_device_id) -> cl_int {
-    by_handle(slot::clReleaseDevice, device)(device)
+    through_gate(slot::clReleaseDevice, device)(device)
 }
 
 #[unsafe(no_mangle)]
@@ -1278,7 +1228,7 @@ pub unsafe extern "system" fn clCreateImage(
     host_ptr: *mut c_void,
     errcode_ret: *mut cl_int,
 ) -> cl_mem {
-    by_handle(slot::clCreateImage, context)(context, flags, image_format, image_desc, host_ptr, errcode_ret)
+    through_gate(slot::clCreateImage, context)(context, flags, image_format, image_desc, host_ptr, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -1289,7 +1239,7 @@ pub unsafe extern "system" fn clCreateProgramWithBuiltInKernels(
     kernel_names: *const c_char,
     errcode_ret: *mut cl_int,
 ) -> cl_program {
-    by_handle(slot::clCreateProgramWithBuiltInKernels, context)(
+    through_gate(slot::clCreateProgramWithBuiltInKernels, context)(
         context,
         num_devices,
         device_list,
@@ -1310,7 +1260,7 @@ pub unsafe extern "system" fn clCompileProgram(
     pfn_notify: Option<unsafe extern "system" fn(cl_program, *mut c_void)>,
     user_data: *mut c_void,
 ) -> cl_int {
-    by_handle(slot::clCompileProgram, program)(
+    through_gate(slot::clCompileProgram, program)(
         program,
         num_devices,
         device_list,
@@ -1335,7 +1285,7 @@ pub unsafe extern "system" fn clLinkProgram(
     user_data: *mut c_void,
     errcode_ret: *mut cl_int,
 ) -> cl_program {
-    by_handle(slot::clLinkProgram, context)(
+    through_gate(slot::clLinkProgram, context)(
         context,
         num_devices,
         device_list,
@@ -1350,7 +1300,7 @@ pub unsafe extern "system" fn clLinkProgram(
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clUnloadPlatformCompiler(platform: cl_platform_id) -> cl_int {
-    by_handle(slot::clUnloadPlatformCompiler, platform)(platform)
+    through_gate(slot::clUnloadPlatformCompiler, platform)(platform)
 }
 
 #[unsafe(no_mangle)]
@@ -1362,7 +1312,7 @@ pub unsafe extern "system" fn clGetKernelArgInfo(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetKernelArgInfo, kernel)(
+    through_gate(slot::clGetKernelArgInfo, kernel)(
         kernel,
         arg_index,
         param_name,
@@ -1384,7 +1334,7 @@ pub unsafe extern "system" fn clEnqueueFillBuffer(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueFillBuffer, command_queue)(
+    through_gate(slot::clEnqueueFillBuffer, command_queue)(
         command_queue,
         buffer,
         pattern,
@@ -1408,7 +1358,7 @@ pub unsafe extern "system" fn clEnqueueFillImage(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueFillImage, command_queue)(
+    through_gate(slot::clEnqueueFillImage, command_queue)(
         command_queue,
         image,
         fill_color,
@@ -1430,7 +1380,7 @@ pub unsafe extern "system" fn clEnqueueMigrateMemObjects(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueMigrateMemObjects, command_queue)(
+    through_gate(slot::clEnqueueMigrateMemObjects, command_queue)(
         command_queue,
         num_mem_objects,
         mem_objects,
@@ -1448,7 +1398,7 @@ pub unsafe extern "system" fn clEnqueueMarkerWithWaitList(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueMarkerWithWaitList, command_queue)(
+    through_gate(slot::clEnqueueMarkerWithWaitList, command_queue)(
         command_queue,
         num_events_in_wait_list,
         event_wait_list,
@@ -1463,7 +1413,7 @@ pub unsafe extern "system" fn clEnqueueBarrierWithWaitList(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueBarrierWithWaitList, command_queue)(
+    through_gate(slot::clEnqueueBarrierWithWaitList, command_queue)(
         command_queue,
         num_events_in_wait_list,
         event_wait_list,
@@ -1476,7 +1426,7 @@ pub unsafe extern "system" fn clGetExtensionFunctionAddressForPlatform(
     platform: cl_platform_id,
     func_name: *const c_char,
 ) -> *mut c_void {
-    by_handle(slot::clGetExtensionFunctionAddressForPlatform, platform)(platform, func_name)
+    through_gate(slot::clGetExtensionFunctionAddressForPlatform, platform)(platform, func_name)
 }
 
 #[unsafe(no_mangle)]
@@ -1488,171 +1438,11 @@ pub unsafe extern "system" fn clCreateFromGLTexture(
     texture: cl_GLuint,
     errcode_ret: *mut cl_int,
 ) -> cl_mem {
-    by_handle(slot::clCreateFromGLTexture, context)(context, flags, target, miplevel, texture, errcode_ret)
+    through_gate(slot::clCreateFromGLTexture, context)(context, flags, target, miplevel, texture, errcode_ret)
 }
 
-pub unsafe extern "system" fn clGetDeviceIDsFromD3D11KHR(
-    platform: cl_platform_id,
-    d3d_device_source: cl_d3d11_device_source_khr,
-    d3d_object: *mut c_void,
-    d3d_device_set: cl_d3d11_device_set_khr,
-    num_entries: cl_uint,
-    devices: *mut cl_device_id,
-    num_devices: *mut cl_uint,
-) -> cl_int {
-    by_handle(slot::clGetDeviceIDsFromD3D11KHR, platform)(
-        platform,
-        d3d_device_source,
-        d3d_object,
-        d3d_device_set,
-        num_entries,
-        devices,
-        num_devices,
-    )
-}
-
-pub unsafe extern "system" fn clCreateFromD3D11BufferKHR(
-    context: cl_context,
-    flags: cl_mem_flags,
-    resource: *mut ID3D11Buffer,
-    errcode_ret: *mut cl_int,
-) -> cl_mem {
-    by_handle(slot::clCreateFromD3D11BufferKHR, context)(context, flags, resource, errcode_ret)
-}
-
-pub unsafe extern "system" fn clCreateFromD3D11Texture2DKHR(
-    context: cl_context,
-    flags: cl_mem_flags,
-    resource: *mut ID3D11Texture2D,
-    subresource: UINT,
-    errcode_ret: *mut cl_int,
-) -> cl_mem {
-    by_handle(slot::clCreateFromD3D11Texture2DKHR, context)(context, flags, resource, subresource, errcode_ret)
-}
-
-pub unsafe extern "system" fn clCreateFromD3D11Texture3DKHR(
-    context: cl_context,
-    flags: cl_mem_flags,
-    resource: *mut ID3D11Texture3D,
-    subresource: UINT,
-    errcode_ret: *mut cl_int,
-) -> cl_mem {
-    by_handle(slot::clCreateFromD3D11Texture3DKHR, context)(context, flags, resource, subresource, errcode_ret)
-}
-
-pub unsafe extern "system" fn clCreateFromDX9MediaSurfaceKHR(
-    context: cl_context,
-    flags: cl_mem_flags,
-    adapter_type: cl_dx9_media_adapter_type_khr,
-    surface_info: *mut c_void,
-    plane: cl_uint,
-    errcode_ret: *mut cl_int,
-) -> cl_mem {
-    by_handle(slot::clCreateFromDX9MediaSurfaceKHR, context)(
-        context,
-        flags,
-        adapter_type,
-        surface_info,
-        plane,
-        errcode_ret,
-    )
-}
-
-pub unsafe extern "system" fn clEnqueueAcquireD3D11ObjectsKHR(
-    command_queue: cl_command_queue,
-    num_objects: cl_uint,
-    mem_objects: *const cl_mem,
-    num_events_in_wait_list: cl_uint,
-    event_wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    by_handle(slot::clEnqueueAcquireD3D11ObjectsKHR, command_queue)(
-        command_queue,
-        num_objects,
-        mem_objects,
-        num_events_in_wait_list,
-        event_wait_list,
-        event,
-    )
-}
-
-pub unsafe extern "system" fn clEnqueueReleaseD3D11ObjectsKHR(
-    command_queue: cl_command_queue,
-    num_objects: cl_uint,
-    mem_objects: *const cl_mem,
-    num_events_in_wait_list: cl_uint,
-    event_wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    by_handle(slot::clEnqueueReleaseD3D11ObjectsKHR, command_queue)(
-        command_queue,
-        num_objects,
-        mem_objects,
-        num_events_in_wait_list,
-        event_wait_list,
-        event,
-    )
-}
-
-pub unsafe extern "system" fn clGetDeviceIDsFromDX9MediaAdapterKHR(
-    platform: cl_platform_id,
-    num_media_adapters: cl_uint,
-    media_adapter_type: *mut cl_dx9_media_adapter_type_khr,
-    media_adapters: *mut c_void,
-    media_adapter_set: cl_dx9_media_adapter_set_khr,
-    num_entries: cl_uint,
-    devices: *mut cl_device_id,
-    num_devices: *mut cl_uint,
-) -> cl_int {
-    by_handle(slot::clGetDeviceIDsFromDX9MediaAdapterKHR, platform)(
-        platform,
-        num_media_adapters,
-        media_adapter_type,
-        media_adapters,
-        media_adapter_set,
-        num_entries,
-        devices,
-        num_devices,
-    )
-}
-
-pub unsafe extern "system" fn clEnqueueAcquireDX9MediaSurfacesKHR(
-    command_queue: cl_command_queue,
-    num_objects: cl_uint,
-    mem_objects: *const cl_mem,
-    num_events_in_wait_list: cl_uint,
-    event_wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    by_handle(slot::clEnqueueAcquireDX9MediaSurfacesKHR, command_queue)(
-        command_queue,
-        num_objects,
-        mem_objects,
-        num_events_in_wait_list,
-        event_wait_list,
-        event,
-    )
-}
-
-pub unsafe extern "system" fn clEnqueueReleaseDX9MediaSurfacesKHR(
-    command_queue: cl_command_queue,
-    num_objects: cl_uint,
-    mem_objects: *const cl_mem,
-    num_events_in_wait_list: cl_uint,
-    event_wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    by_handle(slot::clEnqueueReleaseDX9MediaSurfacesKHR, command_queue)(
-        command_queue,
-        num_objects,
-        mem_objects,
-        num_events_in_wait_list,
-        event_wait_list,
-        event,
-    )
-}
-
-#[cfg_attr(not(windows), unsafe(no_mangle))]
+#[cfg(not(windows))]
+#[unsafe(no_mangle)]
 pub unsafe extern "system" fn clCreateFromEGLImageKHR(
     context: cl_context,
     egldisplay: CLeglDisplayKHR,
@@ -1661,10 +1451,11 @@ pub unsafe extern "system" fn clCreateFromEGLImageKHR(
     properties: *const cl_egl_image_properties_khr,
     errcode_ret: *mut cl_int,
 ) -> cl_mem {
-    by_handle(slot::clCreateFromEGLImageKHR, context)(context, egldisplay, eglimage, flags, properties, errcode_ret)
+    through_gate(slot::clCreateFromEGLImageKHR, context)(context, egldisplay, eglimage, flags, properties, errcode_ret)
 }
 
-#[cfg_attr(not(windows), unsafe(no_mangle))]
+#[cfg(not(windows))]
+#[unsafe(no_mangle)]
 pub unsafe extern "system" fn clEnqueueAcquireEGLObjectsKHR(
     command_queue: cl_command_queue,
     num_objects: cl_uint,
@@ -1673,7 +1464,7 @@ pub unsafe extern "system" fn clEnqueueAcquireEGLObjectsKHR(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueAcquireEGLObjectsKHR, command_queue)(
+    through_gate(slot::clEnqueueAcquireEGLObjectsKHR, command_queue)(
         command_queue,
         num_objects,
         mem_objects,
@@ -1683,7 +1474,8 @@ pub unsafe extern "system" fn clEnqueueAcquireEGLObjectsKHR(
     )
 }
 
-#[cfg_attr(not(windows), unsafe(no_mangle))]
+#[cfg(not(windows))]
+#[unsafe(no_mangle)]
 pub unsafe extern "system" fn clEnqueueReleaseEGLObjectsKHR(
     command_queue: cl_command_queue,
     num_objects: cl_uint,
@@ -1692,7 +1484,7 @@ pub unsafe extern "system" fn clEnqueueReleaseEGLObjectsKHR(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueReleaseEGLObjectsKHR, command_queue)(
+    through_gate(slot::clEnqueueReleaseEGLObjectsKHR, command_queue)(
         command_queue,
         num_objects,
         mem_objects,
@@ -1702,14 +1494,15 @@ pub unsafe extern "system" fn clEnqueueReleaseEGLObjectsKHR(
     )
 }
 
-#[cfg_attr(not(windows), unsafe(no_mangle))]
+#[cfg(not(windows))]
+#[unsafe(no_mangle)]
 pub unsafe extern "system" fn clCreateEventFromEGLSyncKHR(
     context: cl_context,
     sync: CLeglSyncKHR,
     display: CLeglDisplayKHR,
     errcode_ret: *mut cl_int,
 ) -> cl_event {
-    by_handle(slot::clCreateEventFromEGLSyncKHR, context)(context, sync, display, errcode_ret)
+    through_gate(slot::clCreateEventFromEGLSyncKHR, context)(context, sync, display, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -1719,7 +1512,7 @@ pub unsafe extern "system" fn clCreateCommandQueueWithProperties(
     properties: *const cl_queue_properties,
     errcode_ret: *mut cl_int,
 ) -> cl_command_queue {
-    by_handle(slot::clCreateCommandQueueWithProperties, context)(context, device, properties, errcode_ret)
+    through_gate(slot::clCreateCommandQueueWithProperties, context)(context, device, properties, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -1731,7 +1524,14 @@ pub unsafe extern "system" fn clCreatePipe(
     properties: *const cl_pipe_properties,
     errcode_ret: *mut cl_int,
 ) -> cl_mem {
-    by_handle(slot::clCreatePipe, context)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret)
+    through_gate(slot::clCreatePipe, context)(
+        context,
+        flags,
+        pipe_packet_size,
+        pipe_max_packets,
+        properties,
+        errcode_ret,
+    )
 }
 
 #[unsafe(no_mangle)]
@@ -1742,7 +1542,7 @@ pub unsafe extern "system" fn clGetPipeInfo(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetPipeInfo, pipe)(pipe, param_name, param_value_size, param_value, param_value_size_ret)
+    through_gate(slot::clGetPipeInfo, pipe)(pipe, param_name, param_value_size, param_value, param_value_size_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -1752,12 +1552,12 @@ pub unsafe extern "system" fn clSVMAlloc(
     size: usize,
     alignment: cl_uint,
 ) -> *mut c_void {
-    by_handle(slot::clSVMAlloc, context)(context, flags, size, alignment)
+    through_gate(slot::clSVMAlloc, context)(context, flags, size, alignment)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clSVMFree(context: cl_context, svm_pointer: *mut c_void) {
-    by_handle(slot::clSVMFree, context)(context, svm_pointer)
+    through_gate(slot::clSVMFree, context)(context, svm_pointer)
 }
 
 #[unsafe(no_mangle)]
@@ -1771,7 +1571,7 @@ pub unsafe extern "system" fn clEnqueueSVMFree(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueSVMFree, command_queue)(
+    through_gate(slot::clEnqueueSVMFree, command_queue)(
         command_queue,
         num_svm_pointers,
         svm_pointers,
@@ -1794,7 +1594,7 @@ pub unsafe extern "system" fn clEnqueueSVMMemcpy(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueSVMMemcpy, command_queue)(
+    through_gate(slot::clEnqueueSVMMemcpy, command_queue)(
         command_queue,
         blocking_copy,
         dst_ptr,
@@ -1817,7 +1617,7 @@ pub unsafe extern "system" fn clEnqueueSVMMemFill(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueSVMMemFill, command_queue)(
+    through_gate(slot::clEnqueueSVMMemFill, command_queue)(
         command_queue,
         svm_ptr,
         pattern,
@@ -1840,7 +1640,7 @@ pub unsafe extern "system" fn clEnqueueSVMMap(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueSVMMap, command_queue)(
+    through_gate(slot::clEnqueueSVMMap, command_queue)(
         command_queue,
         blocking_map,
         flags,
@@ -1860,7 +1660,7 @@ pub unsafe extern "system" fn clEnqueueSVMUnmap(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueSVMUnmap, command_queue)(
+    through_gate(slot::clEnqueueSVMUnmap, command_queue)(
         command_queue,
         svm_ptr,
         num_events_in_wait_list,
@@ -1875,7 +1675,7 @@ pub unsafe extern "system" fn clCreateSamplerWithProperties(
     sampler_properties: *const cl_sampler_properties,
     errcode_ret: *mut cl_int,
 ) -> cl_sampler {
-    by_handle(slot::clCreateSamplerWithProperties, context)(context, sampler_properties, errcode_ret)
+    through_gate(slot::clCreateSamplerWithProperties, context)(context, sampler_properties, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -1884,7 +1684,7 @@ pub unsafe extern "system" fn clSetKernelArgSVMPointer(
     arg_index: cl_uint,
     arg_value: *const c_void,
 ) -> cl_int {
-    by_handle(slot::clSetKernelArgSVMPointer, kernel)(kernel, arg_index, arg_value)
+    through_gate(slot::clSetKernelArgSVMPointer, kernel)(kernel, arg_index, arg_value)
 }
 
 #[unsafe(no_mangle)]
@@ -1894,10 +1694,11 @@ pub unsafe extern "system" fn clSetKernelExecInfo(
     param_value_size: usize,
     param_value: *const c_void,
 ) -> cl_int {
-    by_handle(slot::clSetKernelExecInfo, kernel)(kernel, param_name, param_value_size, param_value)
+    through_gate(slot::clSetKernelExecInfo, kernel)(kernel, param_name, param_value_size, param_value)
 }
 
-#[cfg_attr(not(windows), unsafe(no_mangle))]
+#[cfg(not(windows))]
+#[unsafe(no_mangle)]
 pub unsafe extern "system" fn clGetKernelSubGroupInfoKHR(
     in_kernel: cl_kernel,
     in_device: cl_device_id,
@@ -1908,7 +1709,7 @@ pub unsafe extern "system" fn clGetKernelSubGroupInfoKHR(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetKernelSubGroupInfoKHR, in_kernel)(
+    through_gate(slot::clGetKernelSubGroupInfoKHR, in_kernel)(
         in_kernel,
         in_device,
         param_name,
@@ -1922,7 +1723,7 @@ pub unsafe extern "system" fn clGetKernelSubGroupInfoKHR(
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clCloneKernel(source_kernel: cl_kernel, errcode_ret: *mut cl_int) -> cl_kernel {
-    by_handle(slot::clCloneKernel, source_kernel)(source_kernel, errcode_ret)
+    through_gate(slot::clCloneKernel, source_kernel)(source_kernel, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -1932,7 +1733,7 @@ pub unsafe extern "system" fn clCreateProgramWithIL(
     length: usize,
     errcode_ret: *mut cl_int,
 ) -> cl_program {
-    by_handle(slot::clCreateProgramWithIL, context)(context, il, length, errcode_ret)
+    through_gate(slot::clCreateProgramWithIL, context)(context, il, length, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -1946,7 +1747,7 @@ pub unsafe extern "system" fn clEnqueueSVMMigrateMem(
     event_wait_list: *const cl_event,
     event: *mut cl_event,
 ) -> cl_int {
-    by_handle(slot::clEnqueueSVMMigrateMem, command_queue)(
+    through_gate(slot::clEnqueueSVMMigrateMem, command_queue)(
         command_queue,
         num_svm_pointers,
         svm_pointers,
@@ -1964,12 +1765,12 @@ pub unsafe extern "system" fn clGetDeviceAndHostTimer(
     device_timestamp: *mut cl_ulong,
     host_timestamp: *mut cl_ulong,
 ) -> cl_int {
-    by_handle(slot::clGetDeviceAndHostTimer, device)(device, device_timestamp, host_timestamp)
+    through_gate(slot::clGetDeviceAndHostTimer, device)(device, device_timestamp, host_timestamp)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clGetHostTimer(device: cl_device_id, host_timestamp: *mut cl_ulong) -> cl_int {
-    by_handle(slot::clGetHostTimer, device)(device, host_timestamp)
+    through_gate(slot::clGetHostTimer, device)(device, host_timestamp)
 }
 
 #[unsafe(no_mangle)]
@@ -1983,7 +1784,7 @@ pub unsafe extern "system" fn clGetKernelSubGroupInfo(
     param_value: *mut c_void,
     param_value_size_ret: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetKernelSubGroupInfo, kernel)(
+    through_gate(slot::clGetKernelSubGroupInfo, kernel)(
         kernel,
         device,
         param_name,
@@ -2001,7 +1802,7 @@ pub unsafe extern "system" fn clSetDefaultDeviceCommandQueue(
     device: cl_device_id,
     command_queue: cl_command_queue,
 ) -> cl_int {
-    by_handle(slot::clSetDefaultDeviceCommandQueue, context)(context, device, command_queue)
+    through_gate(slot::clSetDefaultDeviceCommandQueue, context)(context, device, command_queue)
 }
 
 #[unsafe(no_mangle)]
@@ -2010,7 +1811,7 @@ pub unsafe extern "system" fn clSetProgramReleaseCallback(
     pfn_notify: Option<unsafe extern "system" fn(cl_program, *mut c_void)>,
     user_data: *mut c_void,
 ) -> cl_int {
-    by_handle(slot::clSetProgramReleaseCallback, program)(program, pfn_notify, user_data)
+    through_gate(slot::clSetProgramReleaseCallback, program)(program, pfn_notify, user_data)
 }
 
 #[unsafe(no_mangle)]
@@ -2020,7 +1821,7 @@ pub unsafe extern "system" fn clSetProgramSpecializationConstant(
     spec_size: usize,
     spec_value: *const c_void,
 ) -> cl_int {
-    by_handle(slot::clSetProgramSpecializationConstant, program)(program, spec_id, spec_size, spec_value)
+    through_gate(slot::clSetProgramSpecializationConstant, program)(program, spec_id, spec_size, spec_value)
 }
 
 #[unsafe(no_mangle)]
@@ -2032,7 +1833,7 @@ pub unsafe extern "system" fn clCreateBufferWithProperties(
     host_ptr: *mut c_void,
     errcode_ret: *mut cl_int,
 ) -> cl_mem {
-    by_handle(slot::clCreateBufferWithProperties, context)(context, properties, flags, size, host_ptr, errcode_ret)
+    through_gate(slot::clCreateBufferWithProperties, context)(context, properties, flags, size, host_ptr, errcode_ret)
 }
 
 #[unsafe(no_mangle)]
@@ -2045,7 +1846,7 @@ pub unsafe extern "system" fn clCreateImageWithProperties(
     host_ptr: *mut c_void,
     errcode_ret: *mut cl_int,
 ) -> cl_mem {
-    by_handle(slot::clCreateImageWithProperties, context)(
+    through_gate(slot::clCreateImageWithProperties, context)(
         context,
         properties,
         flags,
@@ -2062,7 +1863,7 @@ pub unsafe extern "system" fn clSetContextDestructorCallback(
     pfn_notify: Option<unsafe extern "system" fn(cl_context, *mut c_void)>,
     user_data: *mut c_void,
 ) -> cl_int {
-    by_handle(slot::clSetContextDestructorCallback, context)(context, pfn_notify, user_data)
+    through_gate(slot::clSetContextDestructorCallback, context)(context, pfn_notify, user_data)
 }
 
 #[unsafe(no_mangle)]
@@ -2074,7 +1875,7 @@ pub unsafe extern "system" fn clGetKernelSuggestedLocalWorkSize(
     global_work_size: *const usize,
     suggested_local_work_size: *mut usize,
 ) -> cl_int {
-    by_handle(slot::clGetKernelSuggestedLocalWorkSize, command_queue)(
+    through_gate(slot::clGetKernelSuggestedLocalWorkSize, command_queue)(
         command_queue,
         kernel,
         work_dim,
@@ -2084,44 +1885,535 @@ pub unsafe extern "system" fn clGetKernelSuggestedLocalWorkSize(
     )
 }
 
-/// The entry point of a slot that belongs to an extension.
-pub fn extension_function(slot: usize) -> Option<*mut c_void> {
+/// The entry point of a slot that belongs to an extension. It is no export, whose address could be bound to
+/// another loader's.
+pub fn extension_entry_point(slot: usize) -> Option<usize> {
+    unsafe extern "system" fn clCreateFromGLBuffer(
+        context: cl_context,
+        flags: cl_mem_flags,
+        bufobj: cl_GLuint,
+        errcode_ret: *mut cl_int,
+    ) -> cl_mem {
+        through_gate(slot::clCreateFromGLBuffer, context)(context, flags, bufobj, errcode_ret)
+    }
+
+    unsafe extern "system" fn clCreateFromGLTexture2D(
+        context: cl_context,
+        flags: cl_mem_flags,
+        target: cl_GLenum,
+        miplevel: cl_GLint,
+        texture: cl_GLuint,
+        errcode_ret: *mut cl_int,
+    ) -> cl_mem {
+        through_gate(slot::clCreateFromGLTexture2D, context)(context, flags, target, miplevel, texture, errcode_ret)
+    }
+
+    unsafe extern "system" fn clCreateFromGLTexture3D(
+        context: cl_context,
+        flags: cl_mem_flags,
+        target: cl_GLenum,
+        miplevel: cl_GLint,
+        texture: cl_GLuint,
+        errcode_ret: *mut cl_int,
+    ) -> cl_mem {
+        through_gate(slot::clCreateFromGLTexture3D, context)(context, flags, target, miplevel, texture, errcode_ret)
+    }
+
+    unsafe extern "system" fn clCreateFromGLRenderbuffer(
+        context: cl_context,
+        flags: cl_mem_flags,
+        renderbuffer: cl_GLuint,
+        errcode_ret: *mut cl_int,
+    ) -> cl_mem {
+        through_gate(slot::clCreateFromGLRenderbuffer, context)(context, flags, renderbuffer, errcode_ret)
+    }
+
+    unsafe extern "system" fn clGetGLObjectInfo(
+        memobj: cl_mem,
+        gl_object_type: *mut cl_gl_object_type,
+        gl_object_name: *mut cl_GLuint,
+    ) -> cl_int {
+        through_gate(slot::clGetGLObjectInfo, memobj)(memobj, gl_object_type, gl_object_name)
+    }
+
+    unsafe extern "system" fn clGetGLTextureInfo(
+        memobj: cl_mem,
+        param_name: cl_gl_texture_info,
+        param_value_size: usize,
+        param_value: *mut c_void,
+        param_value_size_ret: *mut usize,
+    ) -> cl_int {
+        through_gate(slot::clGetGLTextureInfo, memobj)(
+            memobj,
+            param_name,
+            param_value_size,
+            param_value,
+            param_value_size_ret,
+        )
+    }
+
+    unsafe extern "system" fn clEnqueueAcquireGLObjects(
+        command_queue: cl_command_queue,
+        num_objects: cl_uint,
+        mem_objects: *const cl_mem,
+        num_events_in_wait_list: cl_uint,
+        event_wait_list: *const cl_event,
+        event: *mut cl_event,
+    ) -> cl_int {
+        through_gate(slot::clEnqueueAcquireGLObjects, command_queue)(
+            command_queue,
+            num_objects,
+            mem_objects,
+            num_events_in_wait_list,
+            event_wait_list,
+            event,
+        )
+    }
+
+    unsafe extern "system" fn clEnqueueReleaseGLObjects(
+        command_queue: cl_command_queue,
+        num_objects: cl_uint,
+        mem_objects: *const cl_mem,
+        num_events_in_wait_list: cl_uint,
+        event_wait_list: *const cl_event,
+        event: *mut cl_event,
+    ) -> cl_int {
+        through_gate(slot::clEnqueueReleaseGLObjects, command_queue)(
+            command_queue,
+            num_objects,
+            mem_objects,
+            num_events_in_wait_list,
+            event_wait_list,
+            event,
+        )
+    }
+
+    unsafe extern "system" fn clGetGLContextInfoKHR(
+        properties: *const cl_context_properties,
+        param_name: cl_gl_context_info,
+        param_value_size: usize,
+        param_value: *mut c_void,
+        param_value_size_ret: *mut usize,
+    ) -> cl_int {
+        slow_way(slot::clGetGLContextInfoKHR)(
+            properties,
+            param_name,
+            param_value_size,
+            param_value,
+            param_value_size_ret,
+        )
+    }
+
+    unsafe extern "system" fn clGetDeviceIDsFromD3D10KHR(
+        platform: cl_platform_id,
+        d3d_device_source: cl_d3d10_device_source_khr,
+        d3d_object: *mut c_void,
+        d3d_device_set: cl_d3d10_device_set_khr,
+        num_entries: cl_uint,
+        devices: *mut cl_device_id,
+        num_devices: *mut cl_uint,
+    ) -> cl_int {
+        through_gate(slot::clGetDeviceIDsFromD3D10KHR, platform)(
+            platform,
+            d3d_device_source,
+            d3d_object,
+            d3d_device_set,
+            num_entries,
+            devices,
+            num_devices,
+        )
+    }
+
+    unsafe extern "system" fn clCreateFromD3D10BufferKHR(
+        context: cl_context,
+        flags: cl_mem_flags,
+        resource: *mut ID3D10Buffer,
+        errcode_ret: *mut cl_int,
+    ) -> cl_mem {
+        through_gate(slot::clCreateFromD3D10BufferKHR, context)(context, flags, resource, errcode_ret)
+    }
+
+    unsafe extern "system" fn clCreateFromD3D10Texture2DKHR(
+        context: cl_context,
+        flags: cl_mem_flags,
+        resource: *mut ID3D10Texture2D,
+        subresource: UINT,
+        errcode_ret: *mut cl_int,
+    ) -> cl_mem {
+        through_gate(slot::clCreateFromD3D10Texture2DKHR, context)(context, flags, resource, subresource, errcode_ret)
+    }
+
+    unsafe extern "system" fn clCreateFromD3D10Texture3DKHR(
+        context: cl_context,
+        flags: cl_mem_flags,
+        resource: *mut ID3D10Texture3D,
+        subresource: UINT,
+        errcode_ret: *mut cl_int,
+    ) -> cl_mem {
+        through_gate(slot::clCreateFromD3D10Texture3DKHR, context)(context, flags, resource, subresource, errcode_ret)
+    }
+
+    unsafe extern "system" fn clEnqueueAcquireD3D10ObjectsKHR(
+        command_queue: cl_command_queue,
+        num_objects: cl_uint,
+        mem_objects: *const cl_mem,
+        num_events_in_wait_list: cl_uint,
+        event_wait_list: *const cl_event,
+        event: *mut cl_event,
+    ) -> cl_int {
+        through_gate(slot::clEnqueueAcquireD3D10ObjectsKHR, command_queue)(
+            command_queue,
+            num_objects,
+            mem_objects,
+            num_events_in_wait_list,
+            event_wait_list,
+            event,
+        )
+    }
+
+    unsafe extern "system" fn clEnqueueReleaseD3D10ObjectsKHR(
+        command_queue: cl_command_queue,
+        num_objects: cl_uint,
+        mem_objects: *const cl_mem,
+        num_events_in_wait_list: cl_uint,
+        event_wait_list: *const cl_event,
+        event: *mut cl_event,
+    ) -> cl_int {
+        through_gate(slot::clEnqueueReleaseD3D10ObjectsKHR, command_queue)(
+            command_queue,
+            num_objects,
+            mem_objects,
+            num_events_in_wait_list,
+            event_wait_list,
+            event,
+        )
+    }
+
+    unsafe extern "system" fn clCreateSubDevicesEXT(
+        in_device: cl_device_id,
+        properties: *const cl_device_partition_property_ext,
+        num_entries: cl_uint,
+        out_devices: *mut cl_device_id,
+        num_devices: *mut cl_uint,
+    ) -> cl_int {
+        through_gate(slot::clCreateSubDevicesEXT, in_device)(
+            in_device,
+            properties,
+            num_entries,
+            out_devices,
+            num_devices,
+        )
+    }
+
+    unsafe extern "system" fn clRetainDeviceEXT(device: cl_device_id) -> cl_int {
+        through_gate(slot::clRetainDeviceEXT, device)(device)
+    }
+
+    unsafe extern "system" fn clReleaseDeviceEXT(device: cl_device_id) -> cl_int {
+        through_gate(slot::clReleaseDeviceEXT, device)(device)
+    }
+
+    unsafe extern "system" fn clCreateEventFromGLsyncKHR(
+        context: cl_context,
+        sync: cl_GLsync,
+        errcode_ret: *mut cl_int,
+    ) -> cl_event {
+        through_gate(slot::clCreateEventFromGLsyncKHR, context)(context, sync, errcode_ret)
+    }
+
+    unsafe extern "system" fn clCreateFromGLTexture(
+        context: cl_context,
+        flags: cl_mem_flags,
+        target: cl_GLenum,
+        miplevel: cl_GLint,
+        texture: cl_GLuint,
+        errcode_ret: *mut cl_int,
+    ) -> cl_mem {
+        through_gate(slot::clCreateFromGLTexture, context)(context, flags, target, miplevel, texture, errcode_ret)
+    }
+
+    unsafe extern "system" fn clGetDeviceIDsFromD3D11KHR(
+        platform: cl_platform_id,
+        d3d_device_source: cl_d3d11_device_source_khr,
+        d3d_object: *mut c_void,
+        d3d_device_set: cl_d3d11_device_set_khr,
+        num_entries: cl_uint,
+        devices: *mut cl_device_id,
+        num_devices: *mut cl_uint,
+    ) -> cl_int {
+        through_gate(slot::clGetDeviceIDsFromD3D11KHR, platform)(
+            platform,
+            d3d_device_source,
+            d3d_object,
+            d3d_device_set,
+            num_entries,
+            devices,
+            num_devices,
+        )
+    }
+
+    unsafe extern "system" fn clCreateFromD3D11BufferKHR(
+        context: cl_context,
+        flags: cl_mem_flags,
+        resource: *mut ID3D11Buffer,
+        errcode_ret: *mut cl_int,
+    ) -> cl_mem {
+        through_gate(slot::clCreateFromD3D11BufferKHR, context)(context, flags, resource, errcode_ret)
+    }
+
+    unsafe extern "system" fn clCreateFromD3D11Texture2DKHR(
+        context: cl_context,
+        flags: cl_mem_flags,
+        resource: *mut ID3D11Texture2D,
+        subresource: UINT,
+        errcode_ret: *mut cl_int,
+    ) -> cl_mem {
+        through_gate(slot::clCreateFromD3D11Texture2DKHR, context)(context, flags, resource, subresource, errcode_ret)
+    }
+
+    unsafe extern "system" fn clCreateFromD3D11Texture3DKHR(
+        context: cl_context,
+        flags: cl_mem_flags,
+        resource: *mut ID3D11Texture3D,
+        subresource: UINT,
+        errcode_ret: *mut cl_int,
+    ) -> cl_mem {
+        through_gate(slot::clCreateFromD3D11Texture3DKHR, context)(context, flags, resource, subresource, errcode_ret)
+    }
+
+    unsafe extern "system" fn clCreateFromDX9MediaSurfaceKHR(
+        context: cl_context,
+        flags: cl_mem_flags,
+        adapter_type: cl_dx9_media_adapter_type_khr,
+        surface_info: *mut c_void,
+        plane: cl_uint,
+        errcode_ret: *mut cl_int,
+    ) -> cl_mem {
+        through_gate(slot::clCreateFromDX9MediaSurfaceKHR, context)(
+            context,
+            flags,
+            adapter_type,
+            surface_info,
+            plane,
+            errcode_ret,
+        )
+    }
+
+    unsafe extern "system" fn clEnqueueAcquireD3D11ObjectsKHR(
+        command_queue: cl_command_queue,
+        num_objects: cl_uint,
+        mem_objects: *const cl_mem,
+        num_events_in_wait_list: cl_uint,
+        event_wait_list: *const cl_event,
+        event: *mut cl_event,
+    ) -> cl_int {
+        through_gate(slot::clEnqueueAcquireD3D11ObjectsKHR, command_queue)(
+            command_queue,
+            num_objects,
+            mem_objects,
+            num_events_in_wait_list,
+            event_wait_list,
+            event,
+        )
+    }
+
+    unsafe extern "system" fn clEnqueueReleaseD3D11ObjectsKHR(
+        command_queue: cl_command_queue,
+        num_objects: cl_uint,
+        mem_objects: *const cl_mem,
+        num_events_in_wait_list: cl_uint,
+        event_wait_list: *const cl_event,
+        event: *mut cl_event,
+    ) -> cl_int {
+        through_gate(slot::clEnqueueReleaseD3D11ObjectsKHR, command_queue)(
+            command_queue,
+            num_objects,
+            mem_objects,
+            num_events_in_wait_list,
+            event_wait_list,
+            event,
+        )
+    }
+
+    unsafe extern "system" fn clGetDeviceIDsFromDX9MediaAdapterKHR(
+        platform: cl_platform_id,
+        num_media_adapters: cl_uint,
+        media_adapter_type: *mut cl_dx9_media_adapter_type_khr,
+        media_adapters: *mut c_void,
+        media_adapter_set: cl_dx9_media_adapter_set_khr,
+        num_entries: cl_uint,
+        devices: *mut cl_device_id,
+        num_devices: *mut cl_uint,
+    ) -> cl_int {
+        through_gate(slot::clGetDeviceIDsFromDX9MediaAdapterKHR, platform)(
+            platform,
+            num_media_adapters,
+            media_adapter_type,
+            media_adapters,
+            media_adapter_set,
+            num_entries,
+            devices,
+            num_devices,
+        )
+    }
+
+    unsafe extern "system" fn clEnqueueAcquireDX9MediaSurfacesKHR(
+        command_queue: cl_command_queue,
+        num_objects: cl_uint,
+        mem_objects: *const cl_mem,
+        num_events_in_wait_list: cl_uint,
+        event_wait_list: *const cl_event,
+        event: *mut cl_event,
+    ) -> cl_int {
+        through_gate(slot::clEnqueueAcquireDX9MediaSurfacesKHR, command_queue)(
+            command_queue,
+            num_objects,
+            mem_objects,
+            num_events_in_wait_list,
+            event_wait_list,
+            event,
+        )
+    }
+
+    unsafe extern "system" fn clEnqueueReleaseDX9MediaSurfacesKHR(
+        command_queue: cl_command_queue,
+        num_objects: cl_uint,
+        mem_objects: *const cl_mem,
+        num_events_in_wait_list: cl_uint,
+        event_wait_list: *const cl_event,
+        event: *mut cl_event,
+    ) -> cl_int {
+        through_gate(slot::clEnqueueReleaseDX9MediaSurfacesKHR, command_queue)(
+            command_queue,
+            num_objects,
+            mem_objects,
+            num_events_in_wait_list,
+            event_wait_list,
+            event,
+        )
+    }
+
+    unsafe extern "system" fn clCreateFromEGLImageKHR(
+        context: cl_context,
+        egldisplay: CLeglDisplayKHR,
+        eglimage: CLeglImageKHR,
+        flags: cl_mem_flags,
+        properties: *const cl_egl_image_properties_khr,
+        errcode_ret: *mut cl_int,
+    ) -> cl_mem {
+        through_gate(slot::clCreateFromEGLImageKHR, context)(
+            context,
+            egldisplay,
+            eglimage,
+            flags,
+            properties,
+            errcode_ret,
+        )
+    }
+
+    unsafe extern "system" fn clEnqueueAcquireEGLObjectsKHR(
+        command_queue: cl_command_queue,
+        num_objects: cl_uint,
+        mem_objects: *const cl_mem,
+        num_events_in_wait_list: cl_uint,
+        event_wait_list: *const cl_event,
+        event: *mut cl_event,
+    ) -> cl_int {
+        through_gate(slot::clEnqueueAcquireEGLObjectsKHR, command_queue)(
+            command_queue,
+            num_objects,
+            mem_objects,
+            num_events_in_wait_list,
+            event_wait_list,
+            event,
+        )
+    }
+
+    unsafe extern "system" fn clEnqueueReleaseEGLObjectsKHR(
+        command_queue: cl_command_queue,
+        num_objects: cl_uint,
+        mem_objects: *const cl_mem,
+        num_events_in_wait_list: cl_uint,
+        event_wait_list: *const cl_event,
+        event: *mut cl_event,
+    ) -> cl_int {
+        through_gate(slot::clEnqueueReleaseEGLObjectsKHR, command_queue)(
+            command_queue,
+            num_objects,
+            mem_objects,
+            num_events_in_wait_list,
+            event_wait_list,
+            event,
+        )
+    }
+
+    unsafe extern "system" fn clCreateEventFromEGLSyncKHR(
+        context: cl_context,
+        sync: CLeglSyncKHR,
+        display: CLeglDisplayKHR,
+        errcode_ret: *mut cl_int,
+    ) -> cl_event {
+        through_gate(slot::clCreateEventFromEGLSyncKHR, context)(context, sync, display, errcode_ret)
+    }
+
+    unsafe extern "system" fn clGetKernelSubGroupInfoKHR(
+        in_kernel: cl_kernel,
+        in_device: cl_device_id,
+        param_name: cl_kernel_sub_group_info,
+        input_value_size: usize,
+        input_value: *const c_void,
+        param_value_size: usize,
+        param_value: *mut c_void,
+        param_value_size_ret: *mut usize,
+    ) -> cl_int {
+        through_gate(slot::clGetKernelSubGroupInfoKHR, in_kernel)(
+            in_kernel,
+            in_device,
+            param_name,
+            input_value_size,
+            input_value,
+            param_value_size,
+            param_value,
+            param_value_size_ret,
+        )
+    }
+
     Some(match slot {
-        66 => clCreateFromGLBuffer as *mut c_void,
-        67 => clCreateFromGLTexture2D as *mut c_void,
-        68 => clCreateFromGLTexture3D as *mut c_void,
-        69 => clCreateFromGLRenderbuffer as *mut c_void,
-        70 => clGetGLObjectInfo as *mut c_void,
-        71 => clGetGLTextureInfo as *mut c_void,
-        72 => clEnqueueAcquireGLObjects as *mut c_void,
-        73 => clEnqueueReleaseGLObjects as *mut c_void,
-        74 => clGetGLContextInfoKHR as *mut c_void,
-        75 => clGetDeviceIDsFromD3D10KHR as *mut c_void,
-        76 => clCreateFromD3D10BufferKHR as *mut c_void,
-        77 => clCreateFromD3D10Texture2DKHR as *mut c_void,
-        78 => clCreateFromD3D10Texture3DKHR as *mut c_void,
-        79 => clEnqueueAcquireD3D10ObjectsKHR as *mut c_void,
-        80 => clEnqueueReleaseD3D10ObjectsKHR as *mut c_void,
-        89 => clCreateSubDevicesEXT as *mut c_void,
-        90 => clRetainDeviceEXT as *mut c_void,
-        91 => clReleaseDeviceEXT as *mut c_void,
-        92 => clCreateEventFromGLsyncKHR as *mut c_void,
-        108 => clCreateFromGLTexture as *mut c_void,
-        109 => clGetDeviceIDsFromD3D11KHR as *mut c_void,
-        110 => clCreateFromD3D11BufferKHR as *mut c_void,
-        111 => clCreateFromD3D11Texture2DKHR as *mut c_void,
-        112 => clCreateFromD3D11Texture3DKHR as *mut c_void,
-        113 => clCreateFromDX9MediaSurfaceKHR as *mut c_void,
-        114 => clEnqueueAcquireD3D11ObjectsKHR as *mut c_void,
-        115 => clEnqueueReleaseD3D11ObjectsKHR as *mut c_void,
-        116 => clGetDeviceIDsFromDX9MediaAdapterKHR as *mut c_void,
-        117 => clEnqueueAcquireDX9MediaSurfacesKHR as *mut c_void,
-        118 => clEnqueueReleaseDX9MediaSurfacesKHR as *mut c_void,
-        119 => clCreateFromEGLImageKHR as *mut c_void,
-        120 => clEnqueueAcquireEGLObjectsKHR as *mut c_void,
-        121 => clEnqueueReleaseEGLObjectsKHR as *mut c_void,
-        122 => clCreateEventFromEGLSyncKHR as *mut c_void,
-        136 => clGetKernelSubGroupInfoKHR as *mut c_void,
+        66 => clCreateFromGLBuffer as *const () as usize,
+        67 => clCreateFromGLTexture2D as *const () as usize,
+        68 => clCreateFromGLTexture3D as *const () as usize,
+        69 => clCreateFromGLRenderbuffer as *const () as usize,
+        70 => clGetGLObjectInfo as *const () as usize,
+        71 => clGetGLTextureInfo as *const () as usize,
+        72 => clEnqueueAcquireGLObjects as *const () as usize,
+        73 => clEnqueueReleaseGLObjects as *const () as usize,
+        74 => clGetGLContextInfoKHR as *const () as usize,
+        75 => clGetDeviceIDsFromD3D10KHR as *const () as usize,
+        76 => clCreateFromD3D10BufferKHR as *const () as usize,
+        77 => clCreateFromD3D10Texture2DKHR as *const () as usize,
+        78 => clCreateFromD3D10Texture3DKHR as *const () as usize,
+        79 => clEnqueueAcquireD3D10ObjectsKHR as *const () as usize,
+        80 => clEnqueueReleaseD3D10ObjectsKHR as *const () as usize,
+        89 => clCreateSubDevicesEXT as *const () as usize,
+        90 => clRetainDeviceEXT as *const () as usize,
+        91 => clReleaseDeviceEXT as *const () as usize,
+        92 => clCreateEventFromGLsyncKHR as *const () as usize,
+        108 => clCreateFromGLTexture as *const () as usize,
+        109 => clGetDeviceIDsFromD3D11KHR as *const () as usize,
+        110 => clCreateFromD3D11BufferKHR as *const () as usize,
+        111 => clCreateFromD3D11Texture2DKHR as *const () as usize,
+        112 => clCreateFromD3D11Texture3DKHR as *const () as usize,
+        113 => clCreateFromDX9MediaSurfaceKHR as *const () as usize,
+        114 => clEnqueueAcquireD3D11ObjectsKHR as *const () as usize,
+        115 => clEnqueueReleaseD3D11ObjectsKHR as *const () as usize,
+        116 => clGetDeviceIDsFromDX9MediaAdapterKHR as *const () as usize,
+        117 => clEnqueueAcquireDX9MediaSurfacesKHR as *const () as usize,
+        118 => clEnqueueReleaseDX9MediaSurfacesKHR as *const () as usize,
+        119 => clCreateFromEGLImageKHR as *const () as usize,
+        120 => clEnqueueAcquireEGLObjectsKHR as *const () as usize,
+        121 => clEnqueueReleaseEGLObjectsKHR as *const () as usize,
+        122 => clCreateEventFromEGLSyncKHR as *const () as usize,
+        136 => clGetKernelSubGroupInfoKHR as *const () as usize,
         _ => return None,
     })
 }

@@ -1909,7 +1909,7 @@ pub unsafe extern "system" fn clGetKernelSuggestedLocalWorkSize(
     )
 }
 
-pub static TABLE: Dispatch = Dispatch {
+pub const TABLE: Dispatch = Dispatch {
     clGetPlatformIDs,
     clGetPlatformInfo,
     clGetDeviceIDs,

@@ -1,5 +1,7 @@
 //! What the loader needs from the process that it is a guest in.
 
+mod ending;
+mod milestone;
 #[cfg(unix)]
 mod unix;
 #[cfg(unix)]
@@ -7,10 +9,18 @@ mod unix_stderr;
 #[cfg(windows)]
 mod windows;
 
+pub use ending::{Ending, has_ended};
+pub use milestone::Milestone;
 #[cfg(windows)]
 pub use windows::*;
 #[cfg(unix)]
 pub use {unix::*, unix_stderr::write_to_stderr};
+
+/// Has `handler` called when the process exits or the library is unloaded.
+pub fn watch_for_ending(handler: fn(Ending)) {
+    ending::set_handler(handler);
+    watch_for_exit();
+}
 
 /// These systems cannot cancel a thread.
 #[cfg(any(windows, target_os = "android"))]

@@ -61,6 +61,7 @@ pub enum Quirk {
     /// Under ICD 2, the table holds the functions beside the tags.
     FillsOldTable,
     DropsDispatchData,
+    StoresDispatchDataButFails,
     AcceptsAnyPlatform,
     ResolvesAnyName,
     KernelComputesNothing,

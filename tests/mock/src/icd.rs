@@ -57,7 +57,7 @@ unsafe extern "system" fn set_dispatch_data(platform: cl_platform_id, data: usiz
     for object in platforms.chain(DEVICES.iter().filter(|_| !table::is_bare("clGetDeviceIDs"))) {
         object.dispatch_data.store(data, Ordering::Relaxed);
     }
-    CL_SUCCESS
+    if SCRIPT.has(Quirk::StoresDispatchDataButFails) { CL_INVALID_OPERATION } else { CL_SUCCESS }
 }
 
 extern "system" fn own_name() -> *const c_char {

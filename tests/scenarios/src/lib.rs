@@ -18,5 +18,5 @@ pub use command::{column, row, scan};
 pub use loader::{Loader, is_mapped};
 pub use mock_script::{Act, Device, Quirk, Script};
 pub use process::{Ran, Run, assert_contains};
-pub use runner::{Scenario, artifacts, run_scenarios, workspace};
+pub use runner::{Scenario, artifacts, run_scenarios, run_scenarios_within, workspace};
 pub use world::World;

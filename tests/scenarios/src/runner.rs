@@ -9,7 +9,7 @@ use std::{env, fs, path::Path, path::PathBuf, thread};
 
 const CHILD: &str = "OCL_TEST_SCENARIO";
 /// Only there to end a hang.
-const PATIENCE: Duration = Duration::from_secs(900);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy)]
 pub struct Scenario {
@@ -45,6 +45,11 @@ pub fn artifacts() -> PathBuf {
 }
 
 pub fn run_scenarios(modules: &[&[Scenario]]) -> ExitCode {
+    run_scenarios_within(PATIENCE, modules)
+}
+
+/// For scenarios that build or install something, and so need more than a minute.
+pub fn run_scenarios_within(patience: Duration, modules: &[&[Scenario]]) -> ExitCode {
     let scenarios = modules.concat();
     if let Ok(name) = env::var(CHILD) {
         (scenarios.iter().find(|scenario| scenario.name == name).unwrap().run)(&World::enter());
@@ -58,7 +63,7 @@ pub fn run_scenarios(modules: &[&[Scenario]]) -> ExitCode {
     }
     let allows_skips = env::var_os("OCL_TEST_NO_SKIPS").is_none();
     let trial = |scenario: Scenario| match scenario.needs.iter().find(|need| !need.is_met()) {
-        None => Trial::test(scenario.name, move || in_child(scenario.name)),
+        None => Trial::test(scenario.name, move || in_child(scenario.name, patience)),
         Some(need) => Trial::test(scenario.name, move || Err(format!("needs {}", need.what).into()))
             .with_kind(format!("skipped: needs {}", need.what))
             .with_ignored_flag(allows_skips),
@@ -66,7 +71,7 @@ pub fn run_scenarios(modules: &[&[Scenario]]) -> ExitCode {
     libtest_mimic::run(&arguments, scenarios.into_iter().map(trial).collect()).exit_code()
 }
 
-fn in_child(name: &str) -> Result<(), Failed> {
+fn in_child(name: &str, patience: Duration) -> Result<(), Failed> {
     let folder = tempfile::Builder::new().prefix("ocl-test").tempdir()?;
     let output = fs::File::options().create(true).append(true).open(folder.path().join("output"))?;
     let mut command = Command::new(env::current_exe()?);
@@ -79,10 +84,15 @@ fn in_child(name: &str) -> Result<(), Failed> {
     command.env(CHILD, name).env("OCL_TEST_TOOLS", crate::needs::tools()).current_dir(folder.path()).process_group(0);
     let mut child = command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output).spawn()?;
     let start = Instant::now();
-    while child.try_wait()?.is_none() && start.elapsed() < PATIENCE {
+    while child.try_wait()?.is_none() && start.elapsed() < patience {
         thread::sleep(Duration::from_millis(5));
     }
+    let has_hung = child.try_wait()?.is_none();
     unsafe { libc::killpg(child.id() as i32, libc::SIGKILL) };
     let (status, output) = (child.wait()?, fs::read(folder.path().join("output"))?);
-    if status.success() { Ok(()) } else { Err(format!("{status}\n{}", String::from_utf8_lossy(&output)).into()) }
+    if status.success() {
+        return Ok(());
+    }
+    let ending = if has_hung { format!("still running after {patience:?}") } else { status.to_string() };
+    Err(format!("{ending}\n{}", String::from_utf8_lossy(&output)).into())
 }

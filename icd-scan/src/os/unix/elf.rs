@@ -3,8 +3,10 @@
 use super::Module;
 use std::ffi::{CStr, c_int, c_void};
 
-/// `PF_X`, which the libc crate has for Linux alone.
+// `PF_X`, `PF_W` and `PF_R`, which the libc crate has for Linux alone.
 const EXECUTABLE: u32 = 1;
+const WRITABLE: u32 = 2;
+const READABLE: u32 = 4;
 /// With function descriptors, a function's address lies in a data segment.
 const HAS_DESCRIPTORS: bool = cfg!(all(target_arch = "powerpc64", target_endian = "big"));
 
@@ -30,14 +32,22 @@ unsafe extern "C" fn visit(info: *mut libc::dl_phdr_info, _: usize, search: *mut
     let headers = unsafe { std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
     let segments = headers.iter().filter(|header| header.p_type == libc::PT_LOAD).map(|header| {
         let start = (info.dlpi_addr as usize).wrapping_add(header.p_vaddr as usize);
-        (start..start.saturating_add(header.p_memsz as usize), header.p_flags & EXECUTABLE != 0 || HAS_DESCRIPTORS)
+        (start..start.saturating_add(header.p_memsz as usize), header.p_flags)
     });
     if !segments.clone().any(|(range, _)| range.contains(&search.address)) {
         return 0;
     }
     // SAFETY: the name ends with a NUL.
     let name = unsafe { CStr::from_ptr(info.dlpi_name) }.to_owned();
-    search.found =
-        Some(Module { name, code: segments.filter_map(|(range, is_code)| is_code.then_some(range)).collect() });
+    let mut module = Module { name, code: Vec::new(), constants: Vec::new() };
+    for (range, flags) in segments {
+        if flags & EXECUTABLE != 0 || HAS_DESCRIPTORS {
+            module.code.push(range.clone());
+        }
+        if flags & (READABLE | WRITABLE) == READABLE {
+            module.constants.push(range);
+        }
+    }
+    search.found = Some(module);
     1
 }

@@ -18,6 +18,10 @@ pub fn containing(address: usize) -> Option<Module> {
         let mut size = 0;
         let start = getsegmentdata(info.dli_fbase, c"__TEXT".as_ptr(), &mut size) as usize;
         let text = start..start + size as usize;
-        Some(Module { name: CStr::from_ptr(info.dli_fname).to_owned(), code: vec![text] })
+        Some(Module {
+            name: CStr::from_ptr(info.dli_fname).to_owned(),
+            code: vec![text.clone()],
+            constants: vec![text],
+        })
     }
 }

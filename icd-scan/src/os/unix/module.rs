@@ -12,6 +12,8 @@ pub struct Module {
     /// As the dynamic linker knows it. Empty for the program itself.
     pub(super) name: CString,
     pub(super) code: Vec<Range<usize>>,
+    /// The segments that can be read and not written.
+    pub(super) constants: Vec<Range<usize>>,
 }
 
 impl Module {
@@ -22,11 +24,12 @@ impl Module {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     pub fn of(library: Library) -> Option<Self> {
         let mut link_map: *const usize = std::ptr::null();
-        // SAFETY: the handle is open, and a link map's third word points at the library's dynamic section.
-        Self::containing(unsafe {
-            let status = libc::dlinfo(library.0 as _, libc::RTLD_DI_LINKMAP, (&raw mut link_map).cast());
-            (status == 0).then(|| link_map.add(2).read())
-        }?)
+        // SAFETY: the handle is open, and the request stores one pointer.
+        if unsafe { libc::dlinfo(library.0 as _, libc::RTLD_DI_LINKMAP, (&raw mut link_map).cast()) } != 0 {
+            return None;
+        }
+        // SAFETY: a link map's third word points at the library's dynamic section.
+        Self::containing(unsafe { link_map.add(2).read() })
     }
 
     /// Without a way from a handle to its module, this finds only drivers and loaders, by a symbol that they all have.
@@ -62,15 +65,33 @@ impl Module {
 
     /// Keeps it mapped for the rest of the process's life.
     pub fn pin(&self) {
-        self.reopen(libc::RTLD_NODELETE);
+        if !self.is_program() {
+            self.reopen(libc::RTLD_NODELETE);
+        }
     }
 
-    /// A loader defines `clGetPlatformIDs` as loaders do, and has no `clIcdGetPlatformIDsKHR`.
+    /// A loader has a loader's symbols, and looks for drivers. With the symbols alone, it is a driver that can stand in
+    /// for a loader.
     pub fn is_loader(&self) -> bool {
-        let defines = |symbol: Option<usize>| symbol.is_some_and(|address| self.has_code_at(address));
-        let has_its_symbols =
-            |library| defines(self.loaders_symbol(library)) && !defines(library.symbol(c"clIcdGetPlatformIDsKHR"));
-        !self.is_program() && (self.is_ours() || self.with_library(has_its_symbols) == Some(true))
+        if self.is_program() {
+            return false;
+        }
+        self.is_ours()
+            || (self.with_library(|own| self.has_loaders_symbols(own)) == Some(true) && self.looks_for_drivers())
+    }
+
+    fn has_loaders_symbols(&self, library: Library) -> bool {
+        let defines = |name| library.symbol(name).is_some_and(|address| self.has_code_at(address));
+        let file = self.name.to_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+        defines(c"clGetPlatformIDs")
+            && !defines(c"clIcdGetPlatformIDsKHR")
+            && (file.starts_with(b"libOpenCL") || has_loaders_versions(library))
+    }
+
+    fn looks_for_drivers(&self) -> bool {
+        // SAFETY: the segments are readable while the module is mapped, and nothing writes to them.
+        let bytes = |part: &Range<usize>| unsafe { std::slice::from_raw_parts(part.start as *const u8, part.len()) };
+        crate::os::looks_for_drivers(&self.constants.iter().map(bytes).collect::<Vec<_>>())
     }
 
     fn with_library<T>(&self, inspect: impl FnOnce(Library) -> T) -> Option<T> {
@@ -81,26 +102,24 @@ impl Module {
         Some(result)
     }
 
-    #[cfg(any(all(target_os = "linux", target_env = "gnu"), target_os = "freebsd"))]
-    fn loaders_symbol(&self, library: Library) -> Option<usize> {
-        let name = c"clGetPlatformIDs".as_ptr();
-        // SAFETY: the handle is open, and both strings end with a NUL.
-        let at = |version: &CStr| found(unsafe { libc::dlvsym(library.0 as _, name, version.as_ptr()) });
-        // A library without versions, such as Intel's CPU driver, matches whichever is asked for.
-        at(c"OPENCL_1.0").filter(|&address| at(c"NO_SUCH_VERSION") != Some(address))
-    }
-
-    /// Without symbol versions, only the name tells. On Android, drivers have that name too.
-    #[cfg(not(any(all(target_os = "linux", target_env = "gnu"), target_os = "freebsd")))]
-    fn loaders_symbol(&self, library: Library) -> Option<usize> {
-        let file = self.name.to_bytes().rsplit(|&byte| byte == b'/').next()?;
-        library.symbol(c"clGetPlatformIDs").filter(|_| file.starts_with(b"libOpenCL") && !cfg!(target_os = "android"))
-    }
-
     fn reopen(&self, flags: c_int) -> Option<Library> {
         // SAFETY: the name ends with a NUL, and with RTLD_NOLOAD no code runs.
         found(unsafe { libc::dlopen(self.name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD | flags) }).map(Library)
     }
+}
+
+#[cfg(any(all(target_os = "linux", target_env = "gnu"), target_os = "freebsd"))]
+fn has_loaders_versions(library: Library) -> bool {
+    let name = c"clGetPlatformIDs".as_ptr();
+    // SAFETY: the handle is open, and both strings end with a NUL.
+    let at = |version: &CStr| found(unsafe { libc::dlvsym(library.0 as _, name, version.as_ptr()) });
+    // A library without versions, such as Intel's CPU driver, matches whichever is asked for.
+    at(c"OPENCL_1.0").is_some_and(|address| at(c"NO_SUCH_VERSION") != Some(address))
+}
+
+#[cfg(not(any(all(target_os = "linux", target_env = "gnu"), target_os = "freebsd")))]
+fn has_loaders_versions(_library: Library) -> bool {
+    false
 }
 
 /// What a library without `-Bsymbolic` gets for its own symbol of that name.
@@ -117,8 +136,9 @@ pub(in crate::os) fn symbol(library: Library, name: &CStr) -> Option<usize> {
 fn found(result: *mut c_void) -> Option<usize> {
     if result.is_null() {
         forget_failure();
+        return None;
     }
-    (!result.is_null()).then_some(result as usize)
+    Some(result as usize)
 }
 
 /// The host program would otherwise find our failure in its next `dlerror`.

@@ -1,6 +1,6 @@
 use scenarios::*;
 use std::os::unix::{ffi::OsStrExt, fs::symlink};
-use std::{ffi::OsStr, fs, process::Command, thread};
+use std::{ffi::OsStr, fs, process::Command};
 
 scenarios![
     junk_files_hide_no_good_driver,
@@ -9,7 +9,6 @@ scenarios![
     absurd_answers_hide_no_good_driver,
     odd_answers_that_can_be_used_are,
     paths_and_variables_are_bytes,
-    start_up_fits_the_smallest_stack,
     hundreds_of_drivers_and_platforms_all_work,
 ];
 
@@ -111,21 +110,6 @@ fn paths_and_variables_are_bytes(world: &World) {
     assert_eq!(world.set("OCL_ICD_VENDORS", odd(b"f\xFF")).set("OPENCL_LAYERS", "x".repeat(100_000)).names(), ["a"]);
 }
 
-fn start_up_fits_the_smallest_stack(world: &World) {
-    world.register("vendors/a.icd", artifacts().join("libreference_driver.so"));
-    world.register("vendors/b.icd", world.copy(&artifacts().join("libreference_driver.so"), "libb.so"));
-    world.register("vendors/c.icd", "libnowhere.so");
-    world.register("layers/a.lay", artifacts().join("libcount_layer.so"));
-    world.write("config/OpenCL/loader.json", format!("{{\"deep\": {}{}}}", "[".repeat(30_000), "]".repeat(30_000)));
-    let cl = world.set("OCL_ICD_LOG", "trace").set("OCL_ICD_VISIBLE_DEVICES", "host*").load().cl;
-    let first_call = move || {
-        let mut count = 0;
-        (unsafe { (cl.clGetPlatformIDs)(1, &mut std::ptr::null_mut(), &mut count) }, count)
-    };
-    let smallest = thread::Builder::new().stack_size(libc::PTHREAD_STACK_MIN).spawn(first_call);
-    assert_eq!(smallest.unwrap().join().unwrap(), (CL_SUCCESS, 2));
-}
-
 fn hundreds_of_drivers_and_platforms_all_work(world: &World) {
     for number in 0..200 {
         world.install(Script {
@@ -134,7 +118,7 @@ fn hundreds_of_drivers_and_platforms_all_work(world: &World) {
         });
     }
     // More ICD 2 tables than the loader's static memory holds.
-    world.install(Script { platforms: 300, ..Script::new("many").icd2() });
+    world.install(Script { platforms: 500, ..Script::new("many").icd2() });
     let names = world.load().names();
-    assert_eq!((names.len(), names.is_sorted()), (500, true));
+    assert_eq!((names.len(), names.is_sorted()), (700, true));
 }

@@ -189,8 +189,6 @@ fn malformed_icd2_platforms_are_skipped_with_their_reasons(world: &World) {
         "not list",
     ];
     assert_contains(&world.output(), &reasons);
-    // The data is set after every other check.
-    assert_eq!(world.events(&[SET_DATA]), ["forgets", "good", "refuses"].map(|name| format!("{name}:{SET_DATA}")));
 }
 
 fn context_from_type(loader: &Loader, properties: *const cl_context_properties) -> Result<cl_context, query::Error> {

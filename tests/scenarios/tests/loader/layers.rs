@@ -9,9 +9,12 @@ scenarios![
     a_starting_layer_may_wait_for_a_thread_that_calls_down,
     at_exit_calls_pass_the_stopped_layers_but_not_the_old_ones,
     old_layers_that_copied_their_target_never_reach_a_stopped_layer,
+    any_number_of_old_layers_in_a_row_may_copy_their_target,
+    an_old_layer_that_gets_no_relays_is_logged,
     an_old_style_layer_pins_the_loader,
     legacy_termination_uses_the_old_start_and_tears_nothing_down,
     the_example_layer_counts_calls,
+    the_trace_bit_loads_the_debug_layer_if_it_is_installed,
 ];
 
 const STARTS: &[&str] = &["clInitLayer", "clInitLayerWithProperties"];
@@ -105,6 +108,10 @@ fn watching(name: &str) -> Script {
     Script::new(name).with(Quirk::Intercepts("clGetPlatformIDs".into()))
 }
 
+fn copying(name: &str) -> Script {
+    watching(name).old_style().with(Quirk::RemembersTarget).with(Quirk::CopiesTarget)
+}
+
 /// What reaches the layers in a program with one call in `main`, and one after the loader's destructor.
 fn at_exit(world: &World) -> Vec<String> {
     let plugin = world.compile("cc", "plugin.c", "plugin.so", &["-shared", "-fPIC"]);
@@ -114,9 +121,27 @@ fn at_exit(world: &World) -> Vec<String> {
 
 fn old_layers_that_copied_their_target_never_reach_a_stopped_layer(world: &World) {
     world.install(Script::new("driver"));
-    let old = |name| watching(name).old_style().with(Quirk::RemembersTarget).with(Quirk::CopiesTarget);
-    let events = at_exit(world.use_layers([watching("1"), old("2"), watching("3"), old("4")]));
+    let events = at_exit(world.use_layers([watching("1"), copying("2"), watching("3"), copying("4")]));
     assert_eq!(events[4..], ["3:clDeinitLayer", "1:clDeinitLayer", "4:clGetPlatformIDs", "2:clGetPlatformIDs"]);
+}
+
+fn any_number_of_old_layers_in_a_row_may_copy_their_target(world: &World) {
+    world.install(Script::new("driver"));
+    let events = at_exit(world.use_layers([watching("1"), copying("2"), copying("3"), copying("4")]));
+    assert_eq!(events[4..], ["1:clDeinitLayer", "4:clGetPlatformIDs", "3:clGetPlatformIDs", "2:clGetPlatformIDs"]);
+    let events = at_exit(world.use_layers([copying("a"), watching("b"), copying("c"), watching("d"), copying("e")]));
+    assert_eq!(events[events.len() - 3..], ["e:clGetPlatformIDs", "c:clGetPlatformIDs", "a:clGetPlatformIDs"]);
+}
+
+fn an_old_layer_that_gets_no_relays_is_logged(world: &World) {
+    world.install(Script::new("driver"));
+    let third = watching("6").old_style();
+    world.use_layers([watching("1"), copying("2"), watching("3"), copying("4"), watching("5"), third]);
+    // One that calls through its target, and keeps no copy, is safe all the same.
+    assert_eq!(at_exit(world)[9..], ["6:clGetPlatformIDs", "4:clGetPlatformIDs", "2:clGetPlatformIDs"]);
+    world.set("OCL_ICD_LOG", "warn").names();
+    assert_eq!(world.output().lines().count(), 1);
+    assert_contains(&world.output(), &["lib6.so", "no relays are left"]);
 }
 
 fn at_exit_calls_pass_the_stopped_layers_but_not_the_old_ones(world: &World) {
@@ -151,4 +176,15 @@ fn the_example_layer_counts_calls(world: &World) {
     }
     world.set("OPENCL_LAYERS", artifacts().join("libcount_layer.so")).names();
     assert_eq!(world.output(), "count-layer:        1 clGetPlatformIDs\ncount-layer:        2 clGetPlatformInfo\n");
+}
+
+fn the_trace_bit_loads_the_debug_layer_if_it_is_installed(world: &World) {
+    world.install(Script::new("a"));
+    world.set("OCL_ICD_DEBUG", "4").names();
+    assert_contains(&world.output(), &["libocl_debug_layer.so is not installed"]);
+    world.copy(&artifacts().join("libcount_layer.so"), "prefix/lib/ocl-loader/libocl_debug_layer.so");
+    world.set("OCL_ICD_DEBUG", "3").names();
+    assert!(!world.output().contains("count-layer:"));
+    world.set("OCL_ICD_DEBUG", "5").names();
+    assert_contains(&world.output(), &["count-layer:"]);
 }

@@ -4,11 +4,14 @@
 mod abi;
 mod bad_input;
 mod choice;
+mod compatibility;
 mod discovery;
 mod dispatch;
+mod hard_hosts;
 mod layers;
 mod lifetime;
 mod logging;
+mod plain;
 mod real_drivers;
 mod reference_driver;
 mod stress;
@@ -20,6 +23,8 @@ fn main() -> std::process::ExitCode {
         discovery::ALL,
         choice::ALL,
         bad_input::ALL,
+        compatibility::ALL,
+        hard_hosts::ALL,
         layers::ALL,
         lifetime::ALL,
         logging::ALL,

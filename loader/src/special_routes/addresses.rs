@@ -1,28 +1,40 @@
 //! The two queries for extension functions, and the loader's own extension.
 
 use crate::platforms::{self, Known};
-use crate::{generated::entry, guards::driver_function};
+use crate::{guards::driver_function, stubs};
 use cl_abi::*;
 use std::{ffi::CStr, ptr::null_mut};
 
 pub unsafe extern "system" fn clGetExtensionFunctionAddress(func_name: *const c_char) -> *mut c_void {
-    // SAFETY: the program vouches for the name, which is passed on to the drivers' own functions.
-    unsafe {
-        own_answer(func_name).unwrap_or_else(|| {
-            let name = CStr::from_ptr(func_name).to_bytes();
-            let may_have = |known: &&Known| !known.suffix.is_empty() && name.ends_with(known.suffix);
-            let mut owners: Vec<_> = platforms::unordered().filter(may_have).collect();
-            // Sorting starts devices, so it is left alone unless the order decides.
-            if owners.len() > 1 {
-                owners = platforms::ordered().iter().copied().filter(may_have).collect();
-            }
-            let ask = |known: &Known| match known.extension_address {
-                Some(ask) => ask(func_name),
-                None => clGetExtensionFunctionAddressForPlatform(known.platform.id(), func_name),
-            };
-            owners.into_iter().map(ask).find(|address| !address.is_null()).unwrap_or(null_mut())
-        })
+    // SAFETY: the program vouches for the name.
+    if let Some(address) = unsafe { own_answer(func_name) } {
+        return address;
     }
+    // SAFETY: `own_answer` has dealt with NULL.
+    for owner in possible_owners(unsafe { CStr::from_ptr(func_name) }.to_bytes()) {
+        // SAFETY: the name is passed on to the driver's own function.
+        let address = unsafe {
+            match owner.extension_address {
+                Some(ask) => ask(func_name),
+                None => clGetExtensionFunctionAddressForPlatform(owner.platform.id(), func_name),
+            }
+        };
+        if !address.is_null() {
+            return address;
+        }
+    }
+    null_mut()
+}
+
+/// The platforms whose suffix ends the name. An empty suffix ends every name.
+fn possible_owners(name: &[u8]) -> Vec<&'static Known> {
+    let may_have = |known: &&Known| name.ends_with(known.suffix);
+    let mut owners: Vec<_> = platforms::unordered().filter(may_have).collect();
+    // Sorting starts devices, so it is left alone unless the order decides.
+    if owners.len() > 1 {
+        owners = platforms::ordered().iter().copied().filter(may_have).collect();
+    }
+    owners
 }
 
 pub unsafe extern "system" fn clGetExtensionFunctionAddressForPlatform(
@@ -31,11 +43,14 @@ pub unsafe extern "system" fn clGetExtensionFunctionAddressForPlatform(
 ) -> *mut c_void {
     // SAFETY: the program vouches for the handle and the name.
     unsafe {
-        own_answer(func_name).unwrap_or_else(|| {
-            let platform = platforms::or_default(platform);
-            driver_function(slot::clGetExtensionFunctionAddressForPlatform, platform, CL_INVALID_PLATFORM)
-                .map_or(null_mut(), |function| function(platform, func_name))
-        })
+        if let Some(address) = own_answer(func_name) {
+            return address;
+        }
+        let platform = platforms::or_default(platform);
+        match driver_function(slot::clGetExtensionFunctionAddressForPlatform, platform, CL_INVALID_PLATFORM) {
+            Ok(function) => function(platform, func_name),
+            Err(_) => null_mut(),
+        }
     }
 }
 
@@ -49,7 +64,10 @@ unsafe fn own_answer(func_name: *const c_char) -> Option<*mut c_void> {
         b"clGetICDLoaderInfoOCLICD" => Some(clGetICDLoaderInfoOCLICD as signature::clGetICDLoaderInfoOCLICD as _),
         // These are between a driver and its loader. A program that called them could break every other call.
         name if name.starts_with(b"clIcd") => Some(null_mut()),
-        name => slot_names().position(|known| known.to_bytes() == name).and_then(entry::extension_function),
+        name => {
+            let slot = slot_names().position(|known| known.to_bytes() == name)?;
+            Some(stubs::extension_entry_point(slot)? as *mut c_void)
+        }
     }
 }
 

@@ -1,0 +1,93 @@
+//! The layers between the entry points and the drivers: starting them, and stopping them.
+
+mod chain;
+mod debug_layer;
+mod relays;
+
+pub use chain::{publish, top_function};
+
+use crate::{arena::Chain, pinning::pin};
+use cl_abi::signature;
+use icd_scan::os::{Library, Opened};
+use icd_scan::{Skip, discovery, discovery::Candidate, layer::Layer, settings::Settings};
+
+struct Stoppable {
+    library: Library,
+    deinit: signature::clDeinitLayer,
+    link: &'static chain::Link,
+}
+
+/// From the bottom up.
+static STOPPABLE: Chain<Stoppable> = Chain::new();
+
+#[inline(never)]
+pub fn load(settings: &Settings) {
+    let mut builder = chain::Builder::new();
+    let mut opened = Opened::default();
+    for candidate in &mut discover(settings) {
+        match start(candidate, &mut opened, &mut builder, settings) {
+            Ok(()) => log::info!("started: the layer {candidate}"),
+            Err(skip) => skip.log(&format_args!("the layer {candidate}")),
+        }
+    }
+}
+
+#[inline(never)]
+fn discover(settings: &Settings) -> Vec<Candidate> {
+    let mut candidates = discovery::layers(settings).candidates;
+    if let Some(debug_layer) = debug_layer::if_asked_for(settings) {
+        candidates.push(debug_layer);
+    }
+    candidates
+}
+
+fn start(
+    candidate: &mut Candidate,
+    opened: &mut Opened,
+    builder: &mut chain::Builder,
+    settings: &Settings,
+) -> Result<(), Skip> {
+    // SAFETY: running the layers that the administrator or the user has named is what a loader is for.
+    let layer = unsafe { Layer::open(candidate, opened, settings) }?;
+    let can_stop = layer.deinit.is_some();
+    if !can_stop && !builder.hide_stoppable_layers() {
+        log::warn!(
+            "the layer {candidate} cannot stop, and no relays are left for it: if it copies its target, \
+             calls at exit will reach the stopped layer below it. Put the layers that cannot stop next to each other"
+        );
+    }
+    let target = builder.next_target();
+    // SAFETY: the target is full, and stays in static memory.
+    let outcome = unsafe { layer.start(target.as_ptr()) };
+    if !can_stop && !matches!(outcome, Err(Skip::LayerFailed(_))) {
+        pin("a layer cannot be stopped");
+    }
+    // SAFETY: the layer gave each function for its slot.
+    let link = unsafe { builder.add(target, &outcome?, can_stop) };
+    if let Some(deinit) = layer.deinit {
+        STOPPABLE.push(Stoppable { library: layer.library, deinit, link });
+        if layer.library.links_us() {
+            pin("a layer links it");
+        }
+    }
+    Ok(())
+}
+
+/// Stops the layers that allow it, top first. Calls are routed past each one before it is told.
+pub fn stop() {
+    let layers: Vec<_> = STOPPABLE.iter().collect();
+    for layer in layers.into_iter().rev() {
+        layer.link.bypass();
+        // SAFETY: the layer has started, and this runs once.
+        unsafe { (layer.deinit)() };
+    }
+}
+
+/// # Safety
+/// They have been stopped. The loader is being unloaded, or it is the process's exit and none of them depends on it.
+pub unsafe fn close() {
+    for layer in STOPPABLE.iter() {
+        // SAFETY: the caller's promise.
+        unsafe { layer.library.close() };
+    }
+}
