@@ -37,6 +37,7 @@ fn work_as_child(job: Job) -> Reply {
         Job::Drivers(libraries) => Reply::new(&probe::drivers(&libraries), true),
         Job::Layer { library, loader } => Reply::new(&probe::layer(library.as_ref(), loader), true),
         Job::Locate(name) => Reply::new(&probe::locate(name.as_ref()), true),
+        Job::Check(request) => Reply::new(&true, check::serve(request)),
         Job::Rule { id, library, loader } => {
             let (judgement, exits_in_full) = check::judge(&id, library.as_ref(), loader.as_deref().map(Path::new));
             Reply::new(&judgement, exits_in_full)

@@ -66,14 +66,14 @@ pub struct Options {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Try a driver's library, and register it
+    /// Try a driver or a layer, and register it
     Add(Add),
-    /// Delete a driver's registration
+    /// Delete a driver's or a layer's registration
     Remove(Target),
-    /// Keep a driver from being loaded
-    Disable(Target),
-    /// Undo `disable`
-    Enable(Target),
+    /// Keep a driver or a layer from being loaded
+    Disable(Switch),
+    /// Undo `disable`, or lift the system's
+    Enable(Switch),
     /// Run a program on this loader, and pass on its exit status
     Run(Run),
     /// Test drivers against cl_khr_icd

@@ -17,6 +17,7 @@ pub enum Job {
     /// Finds the file that the system's library loader gives for a name.
     Locate(OsString),
     /// A request of `check`. The child runs with [`super::Variables::isolating`].
+    Check(Value),
     Rule {
         id: String,
         library: OsString,

@@ -153,6 +153,8 @@ impl Runner {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         self.variables.apply_to(&mut command);
+        #[cfg(unix)]
+        system::keep_out_of_borrowed_home(&mut command);
         match job {
             Job::Layer { .. } => Variables::without_layers().apply_to(&mut command),
             _ => Variables::isolating().apply_to(&mut command),

@@ -1,8 +1,8 @@
 //! Children on Unix: process groups and signals.
 
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, ExitStatus};
-use std::{io, sync::Mutex};
+use std::os::unix::{fs::MetadataExt, process::ExitStatusExt};
+use std::process::{Child, Command, ExitStatus};
+use std::{env, fs, io, path::Path, sync::Mutex};
 
 /// A child and all that it starts. They are killed when this is dropped, and on Linux also when this process dies.
 pub struct ProcessTree {
@@ -84,6 +84,20 @@ impl Drop for KeptStatuses {
             }
         }
     }
+}
+
+/// Under sudo, `HOME` may still be the user's. Drivers would leave caches there that only root can enter.
+pub fn keep_out_of_borrowed_home(child: &mut Command) {
+    let Some(home) = env::var_os("HOME") else { return };
+    // SAFETY: no preconditions.
+    let is_root = unsafe { libc::geteuid() } == 0;
+    if !is_root || !fs::metadata(&home).is_ok_and(|folder| folder.uid() != 0) {
+        return;
+    }
+    if env::var_os("XDG_CONFIG_HOME").is_none_or(|folder| folder.is_empty()) {
+        child.env("XDG_CONFIG_HOME", Path::new(&home).join(".config"));
+    }
+    child.env("HOME", "/root").env_remove("XDG_CACHE_HOME");
 }
 
 /// The signal that ended a process, if one did.

@@ -1,5 +1,8 @@
 //! The libraries that are on this machine, found without running any.
 
+#[cfg(windows)]
+pub mod windows;
+
 use crate::wrong_use::WrongUse;
 use anyhow::{Context, Result};
 use icd_scan::os::is_bare_name;
