@@ -8,8 +8,8 @@ use std::mem::MaybeUninit;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
-/// Enough for some 400 layers or ICD 2 platforms. Pages that are never touched cost nothing.
-const WORDS: usize = 512 * 1024 / size_of::<u64>();
+/// Enough for some 250 layers or ICD 2 platforms. Pages that are never touched cost nothing.
+const WORDS: usize = 320 * 1024 / size_of::<u64>();
 
 struct Arena(UnsafeCell<MaybeUninit<[u64; WORDS]>>);
 // SAFETY: `reserve` hands each word out once.

@@ -9,10 +9,10 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 /// The size and the alignment of the reserve's units.
 const UNIT: usize = 16;
-/// Nearly 1 MiB. Pages that are never touched cost nothing.
-const UNITS: usize = u16::MAX as usize;
-/// Less than listing one directory takes.
-const ROOM_TO_START: usize = 16 * 1024;
+/// 256 KiB, where start-up needs about 10. Pages that are never touched cost nothing.
+const UNITS: usize = 16 * 1024;
+/// What listing one directory takes.
+const ROOM_TO_START: usize = 32 * 1024;
 
 struct Heap;
 
@@ -22,22 +22,20 @@ static HEAP: Heap = Heap;
 static RESERVE: Reserve = Reserve::new();
 static HAS_RUN_OUT: AtomicBool = AtomicBool::new(false);
 
-/// Whether the loader has ever been refused memory.
+/// Whether memory has been refused since start-up last began.
 pub fn has_run_out() -> bool {
     HAS_RUN_OUT.load(Ordering::Relaxed)
 }
 
-/// Whether start-up has a chance. If not, it is left to a later call.
-pub fn has_room_to_start() -> bool {
-    let layout = Layout::new::<[u8; ROOM_TO_START]>();
-    // SAFETY: the size is not zero. `black_box` keeps the compiler from dropping the pair of calls.
-    let block = std::hint::black_box(unsafe { System.alloc(layout) });
-    HAS_RUN_OUT.store(block.is_null(), Ordering::Relaxed);
-    if !block.is_null() {
-        // SAFETY: it has just been allocated with that layout.
-        unsafe { System.dealloc(block, layout) };
-    }
-    !block.is_null()
+pub fn forget_running_out() {
+    HAS_RUN_OUT.store(false, Ordering::Relaxed);
+}
+
+/// The same, after a trial. The C library may have failed for lack of memory where the loader's small needs were met.
+pub fn is_short() -> bool {
+    // `black_box` keeps the compiler from dropping the allocation.
+    _ = std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(ROOM_TO_START);
+    has_run_out()
 }
 
 // SAFETY: each block comes from the system or from the reserve, and goes back to where it came from.

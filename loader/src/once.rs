@@ -13,7 +13,7 @@ pub static SORTING: ReentrantOnce = ReentrantOnce::new();
 #[derive(PartialEq)]
 pub enum Progress {
     Done,
-    /// The work did not begin, and the next caller tries again.
+    /// The work left nothing behind, and the next caller tries again.
     Postponed,
 }
 

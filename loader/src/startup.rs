@@ -25,14 +25,16 @@ fn start_and_find(slot: usize) -> usize {
 /// The thread may have only 16 KiB of stack, most of which `dlopen` needs. So the settings lie on the heap, and no
 /// step is inlined, which would add its frame to those of the others.
 fn start() -> Progress {
-    if !heap::has_room_to_start() {
-        return Progress::Postponed;
-    }
+    heap::forget_running_out();
     let Some(settings) = read_settings() else {
         gates::refuse_all();
         return Progress::Done;
     };
     let sources = drivers::load(&settings, teardown::closes_libraries(&settings));
+    if platforms::unordered().next().is_none() && heap::is_short() {
+        log::warn!("memory ran out before a driver was found; the next call tries again");
+        return Progress::Postponed;
+    }
     platforms::complete(&settings, &sources);
     layers::load(&settings);
     teardown::prepare(&settings);

@@ -109,10 +109,16 @@ impl CodeMap {
     }
 
     /// The function to call for the pointer in `slot`, or zero if there is none.
+    #[inline]
     pub fn usable(&mut self, address: usize, slot: usize) -> usize {
-        if self.known_target(address) == Some(Target::Driver) {
-            address
-        } else if self.leads_to_loader(address, slot) {
+        match self.modules.first() {
+            Some((own, Target::Driver)) if own.has_code_at(address) => address,
+            _ => self.usable_from_elsewhere(address, slot),
+        }
+    }
+
+    fn usable_from_elsewhere(&mut self, address: usize, slot: usize) -> usize {
+        if self.leads_to_loader(address, slot) {
             // One function often fills two slots, as a core function does for its extension's.
             let bound_name = || slot_names().find(|name| os::global_symbol(name) == Some(address));
             self.own_symbol(slot_name(slot)).or_else(|| self.own_symbol(bound_name()?)).unwrap_or(0)

@@ -1,5 +1,6 @@
 //! Thin wrappers of the system's calls. No policy lives here.
 
+mod absence;
 mod guesswork;
 mod library;
 mod loader_marks;
@@ -9,6 +10,7 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+pub use absence::is_absent;
 pub use guesswork::Guesswork;
 pub use library::{Library, Opened, is_bare_name};
 pub use loader_marks::looks_for_drivers;

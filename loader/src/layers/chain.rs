@@ -38,9 +38,17 @@ impl Builder {
     /// Begins a chain with no layer in it, once all drivers are loaded.
     pub fn new() -> Self {
         for slot in 0..SLOT_COUNT {
-            let function = if is_answered_by_loader(slot) { routed::address(slot) } else { stubs::shortcut(slot) };
-            // SAFETY: both are functions of that slot.
-            unsafe { TOP.set(slot, function) };
+            // SAFETY: it is the function of that slot.
+            unsafe { TOP.set(slot, stubs::shortcut(slot)) };
+        }
+        let answer_in_the_loader = |slot| {
+            // SAFETY: as above.
+            unsafe { TOP.set(slot, routed::address(slot)) };
+        };
+        // These begin with a handle, but cannot simply be passed to its driver.
+        answer_in_the_loader(slot::clGetExtensionFunctionAddressForPlatform.index());
+        if platforms::hides_devices() {
+            answer_in_the_loader(slot::clGetDeviceIDs.index());
         }
         Builder { highest: None, below_stoppable: None }
     }
@@ -124,18 +132,13 @@ pub fn publish() {
     (0..SLOT_COUNT).for_each(publish_slot);
 }
 
+#[inline]
 fn publish_slot(slot: usize) {
     if FIRST_CALLS.contains(&slot) {
         return;
     }
     let function = TOP.get(slot);
-    let is_direct = function == stubs::shortcut(slot) && !is_answered_by_loader(slot) && !guards::is_guarded(slot);
+    let is_direct = function == stubs::shortcut(slot) && !guards::is_guarded(slot);
     // SAFETY: the function is that of the slot, and a slot that is not guarded is in every platform's table.
     unsafe { gates::route(slot, function, is_direct) };
-}
-
-/// Whether the loader must see a call although its first argument is a handle.
-fn is_answered_by_loader(slot: usize) -> bool {
-    slot == slot::clGetExtensionFunctionAddressForPlatform.index()
-        || (slot == slot::clGetDeviceIDs.index() && platforms::hides_devices())
 }

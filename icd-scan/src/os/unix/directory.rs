@@ -10,12 +10,13 @@ use std::{io, os::unix::ffi::OsStrExt, path::Path};
 /// The names in a directory, in no order. An error in the middle ends the list.
 pub fn list_directory(path: &Path) -> io::Result<Vec<OsString>> {
     let path = CString::new(path.as_os_str().as_bytes()).map_err(|_| io::ErrorKind::InvalidInput)?;
+    // An open directory has a buffer of 32 KiB. Whatever is allocated meanwhile lands behind it, on untouched pages.
+    let mut names = Vec::with_capacity(256);
     // SAFETY: the path ends with a NUL.
     let directory = unsafe { libc::opendir(path.as_ptr()) };
     if directory.is_null() {
         return Err(io::Error::last_os_error());
     }
-    let mut names = Vec::new();
     loop {
         // SAFETY: the directory is open.
         let entry = unsafe { readdir(directory) };
@@ -25,10 +26,12 @@ pub fn list_directory(path: &Path) -> io::Result<Vec<OsString>> {
         // SAFETY: the name ends with a NUL. An entry may be shorter than its type, so no reference to it is made.
         let name = unsafe { CStr::from_ptr((&raw const (*entry).d_name).cast()) }.to_bytes();
         if name != b"." && name != b".." {
-            names.push(OsStr::from_bytes(name).to_owned());
+            names.extend_from_slice(name);
+            names.push(0);
         }
     }
     // SAFETY: the directory is open, and is not used again.
     unsafe { libc::closedir(directory) };
-    Ok(names)
+    let names = names.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+    Ok(names.map(|name| OsStr::from_bytes(name).to_owned()).collect())
 }
