@@ -56,26 +56,16 @@ impl Dispatch {
         unsafe { slot.function(*slot.of(self.addresses())) }
     }
 
-    /// Takes each of `functions` that is not zero.
+    /// A table of the given functions, with a stub that reports `CL_INVALID_OPERATION` for each that is zero or absent.
     ///
     /// # Safety
     /// Each address is zero, or a function with its slot's signature.
-    pub unsafe fn overlay(&mut self, functions: &[usize]) {
-        // SAFETY: the layout is as in `addresses`, and only valid functions are stored.
-        let table = unsafe { &mut *(&raw mut *self).cast::<[*mut c_void; SLOT_COUNT]>() };
-        for (entry, &function) in table.iter_mut().zip(functions).filter(|(_, function)| **function != 0) {
-            *entry = function as *mut c_void;
-        }
-    }
-
-    /// A table of the given functions, with a stub that reports `CL_INVALID_OPERATION` for each zero.
-    ///
-    /// # Safety
-    /// As for [`Dispatch::overlay`].
     pub unsafe fn with_stubs(functions: &[usize]) -> Dispatch {
-        let mut table = missing::TABLE;
-        // SAFETY: the caller's promise.
-        unsafe { table.overlay(functions) };
-        table
+        let addresses: [*const c_void; SLOT_COUNT] = core::array::from_fn(|slot| match functions.get(slot) {
+            None | Some(0) => missing::address(slot) as *const c_void,
+            Some(&function) => function as *const c_void,
+        });
+        // SAFETY: the layout is as in `addresses`, and each entry is a function of its slot.
+        unsafe { mem::transmute(addresses) }
     }
 }

@@ -25,8 +25,8 @@ pub unsafe fn route(slot: usize, slow_way: usize, is_direct: bool) {
 
 /// Makes every later call return an error without reaching a layer or a driver.
 pub fn refuse_all() {
-    for (slot, &refusal) in cl_abi::missing::TABLE.addresses().iter().enumerate() {
+    for slot in 0..SLOT_COUNT {
         // SAFETY: the stub is that of the slot.
-        unsafe { route(slot, refusal as usize, false) };
+        unsafe { route(slot, cl_abi::missing::address(slot), false) };
     }
 }

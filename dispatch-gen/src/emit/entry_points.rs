@@ -18,7 +18,7 @@ pub fn entry(plan: &Plan) -> String {
          /// another loader's.\n\
          pub fn extension_entry_point(slot: usize) -> Option<usize> {{ {} Some(match slot {{ {} _ => return None }}) }}\n",
         each(extensions(), |(_, function)| entry_point(function).replacen("pub ", "", 1)),
-        addresses(extensions())
+        rust::addresses(extensions())
     )
 }
 
@@ -89,13 +89,8 @@ pub fn shortcuts(plan: &Plan) -> String {
         "\n//! What the slow way ends with, below all layers.\n\n\
          use super::below_layers;\nuse crate::generated::routed;\nuse cl_abi::*;\n\n{functions}\
          pub fn shortcut(slot: usize) -> usize {{ match slot {{ {} _ => routed::address(slot) }} }}\n",
-        addresses(by_handle())
+        rust::addresses(by_handle())
     )
-}
-
-/// The arms of a match on the slot. Unlike a table, that costs no relocations when the library is opened.
-fn addresses<'a>(functions: impl Iterator<Item = (usize, &'a Function<'a>)>) -> String {
-    each(functions, |(slot, function)| format!("{slot} => {} as *const () as usize,", function.name))
 }
 
 fn handle<'a>(function: &Function<'a>) -> &'a str {

@@ -67,6 +67,11 @@ pub fn refusal(function: &Function, code: &str) -> String {
     }
 }
 
+/// The arms of a match on the slot. Unlike a table, that costs no relocations when the library is opened.
+pub fn addresses<'a>(functions: impl Iterator<Item = (usize, &'a Function<'a>)>) -> String {
+    super::each(functions, |(slot, function)| format!("{slot} => {} as *const () as usize,", function.name))
+}
+
 pub fn version(Version { major, minor }: Version) -> String {
     format!("Version::new({major}, {minor})")
 }

@@ -30,9 +30,12 @@ pub fn dispatch(plan: &Plan) -> String {
 pub fn missing(plan: &Plan) -> String {
     let stubs = each(&plan.functions, |f| rust::definition(f, &rust::refusal(f, "CL_INVALID_OPERATION")));
     let fields = each(&plan.functions, |function| format!("{},", function.name));
+    let arms = rust::addresses(plan.functions.iter().enumerate());
     format!(
         "\n//! Stand-ins for the functions that a driver lacks.\n#![allow(unused_variables)]\n\nuse crate::*;\n\n\
-         {stubs}pub const TABLE: Dispatch = Dispatch {{ {fields} }};\n"
+         {stubs}pub const TABLE: Dispatch = Dispatch {{ {fields} }};\n\n\
+         /// Unlike the table, this costs no relocations when a library is opened.\n\
+         pub fn address(slot: usize) -> usize {{ match slot {{ {arms} _ => 0 }} }}\n"
     )
 }
 

@@ -1,5 +1,6 @@
-/* A driver whose functions do nothing, so that all that is measured is the loader. With -DICD2 it is ICD 2, and with
-   -DLAYER=slot it is a layer that passes that one function on. The SLOT_ macros come from the command line. */
+/* A driver whose functions do nothing, so that all that is measured is the loader. With -DICD2 it is ICD 2, with
+   -DLACKS=slot that slot is NULL, and with -DLAYER=slot it is a layer that passes that one function on.
+   The SLOT_ macros come from the command line. */
 #include <stdint.h>
 #include <string.h>
 
@@ -52,6 +53,9 @@ static int platform_ids(unsigned room, void **out, unsigned *count) {
     for (int slot = 0; slot < SLOT_COUNT; slot++) table[slot] = nothing;
     table[SLOT_clGetPlatformInfo] = platform_info;
     table[SLOT_clGetDeviceIDs] = no_devices;
+#ifdef LACKS
+    table[LACKS] = NULL;
+#endif
 #ifdef ICD2
     /* Only the tags, so that a loader without ICD 2 cannot pass for one. */
     memset(table, 0, sizeof table);

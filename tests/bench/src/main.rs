@@ -24,7 +24,7 @@ struct Arguments {
     device: Option<PathBuf>,
 }
 
-struct Bench {
+struct Comparison {
     rig: Rig,
     loaders: Vec<PathBuf>,
 }
@@ -32,19 +32,24 @@ struct Bench {
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
     let loaders = arguments.loaders.iter().map(std::path::absolute).collect::<Result<_, _>>()?;
-    let bench = Bench { rig: Rig::new()?, loaders };
+    let comparison = Comparison { rig: Rig::new()?, loaders };
     let names: Vec<_> = arguments.loaders.iter().map(|loader| loader.display().to_string()).collect();
     println!("| | Direct | {} |\n|{}", names.join(" | "), "---|".repeat(names.len() + 2));
-    match &arguments.device {
-        Some(library) => bench.device(library),
-        None => bench.calls().and_then(|()| bench.start_up(arguments.select.as_deref())),
+    if let Some(library) = &arguments.device {
+        return comparison.device(library);
     }
+    comparison.calls()?;
+    comparison.starting_layers()?;
+    comparison.start_up(arguments.select.as_deref())
 }
 
-impl Bench {
+impl Comparison {
     fn calls(&self) -> Result<()> {
         let (one, two) = (self.rig.idle_drivers(1, 1)?, self.rig.idle_drivers(1, 2)?);
-        let (past, through) = (self.rig.with_layer(&one, "clFinish")?, self.rig.with_layer(&one, SET)?);
+        let (past, through) = (self.rig.with_layers(&one, 1, "clFinish")?, self.rig.with_layers(&one, 1, SET)?);
+        let beside_few = self.rig.beside_lacking_drivers(3, SET)?;
+        let beside_many = self.rig.beside_lacking_drivers(100, LAUNCH)?;
+        let worst = self.rig.with_layers(&beside_few, 1, SET)?;
         let cases = [
             (SET, "ICD 1", &one),
             (SET, "ICD 2", &two),
@@ -52,6 +57,9 @@ impl Bench {
             (LAUNCH, "ICD 2", &two),
             (SET, "past a layer", &past),
             (SET, "through a layer", &through),
+            (SET, "beside 3 drivers that lack it", &beside_few),
+            (LAUNCH, "beside 100 drivers that lack it", &beside_many),
+            (SET, "through a layer and beside those 3", &worst),
         ];
         for (function, what, setup) in cases {
             let per_call = |loader: &Path, way| {
@@ -70,6 +78,20 @@ impl Bench {
             self.time_calls(&format!("ns: `{function}`, {what}"), setup, ["idle", function, "20000000", "1"]);
         }
         self.time_calls(&format!("ns: `{SET}`, two threads at once"), &one, ["idle", SET, "20000000", "2"]);
+        Ok(())
+    }
+
+    fn starting_layers(&self) -> Result<()> {
+        let driver = self.rig.idle_drivers(1, 1)?;
+        for count in [1, 200] {
+            let layered = self.rig.with_layers(&driver, count, SET)?;
+            let added = |loader: &PathBuf| {
+                let total = |setup| self.rig.instructions(loader, setup, &["start"]);
+                Some((total(&layered)? - total(&driver)?) / 1000.0)
+            };
+            let title = format!("Thousands of instructions: starting and stopping {count} layer(s)");
+            print_row(&title, [None].into_iter().chain(self.loaders.iter().map(added)), 0);
+        }
         Ok(())
     }
 

@@ -43,22 +43,40 @@ impl Rig {
         let library = self.compile("idle.c", "idle.so", &["-shared", "-fPIC", &format!("-DICD{icd}")])?;
         let vendors = self.path(&format!("{count}-of-icd{icd}"));
         fs::create_dir_all(&vendors)?;
-        for number in 0..count {
-            let copy = self.path(&format!("idle{icd}-{number}.so"));
-            fs::copy(&library, &copy)?;
+        for (number, copy) in self.copies(&library, count, &format!("idle{icd}"))?.iter().enumerate() {
             fs::write(vendors.join(format!("{number}.icd")), format!("{}\n", copy.display()))?;
         }
         Ok(vendor_directory(&vendors))
     }
 
-    /// Adds a layer that intercepts one function.
-    pub fn with_layer(&self, setup: &Setup, function: &str) -> Result<Setup> {
-        let layer = self.compile(
-            "idle.c",
-            &format!("{function}.so"),
-            &["-shared", "-fPIC", &format!("-DLAYER=SLOT_{function}")],
-        )?;
-        Ok([setup.clone(), vec![("OPENCL_LAYERS", layer.into())]].concat())
+    /// An idle ICD 1 driver, and then `count` that lack `function`.
+    pub fn beside_lacking_drivers(&self, count: usize, function: &str) -> Result<Setup> {
+        let vendors = self.path(&format!("{count}-lack-{function}"));
+        fs::create_dir_all(&vendors)?;
+        let whole = self.compile("idle.c", "whole.so", &["-shared", "-fPIC"])?;
+        fs::write(vendors.join("0.icd"), format!("{}\n", whole.display()))?;
+        let lacking =
+            self.compile("idle.c", "lacking.so", &["-shared", "-fPIC", &format!("-DLACKS=SLOT_{function}")])?;
+        for (number, copy) in self.copies(&lacking, count, &format!("lacks-{function}"))?.iter().enumerate() {
+            fs::write(vendors.join(format!("lacking-{number}.icd")), format!("{}\n", copy.display()))?;
+        }
+        Ok([vendor_directory(&vendors), vec![("OCL_ICD_PLATFORM_SORT", "none".into())]].concat())
+    }
+
+    /// Adds `count` layers that each intercept one function.
+    pub fn with_layers(&self, setup: &Setup, count: usize, function: &str) -> Result<Setup> {
+        let layer = self.compile("idle.c", "layer.so", &["-shared", "-fPIC", &format!("-DLAYER=SLOT_{function}")])?;
+        let layers = std::env::join_paths(self.copies(&layer, count, &format!("layer-{function}"))?)?;
+        Ok([setup.clone(), vec![("OPENCL_LAYERS", layers)]].concat())
+    }
+
+    /// Each is a library of its own to the dynamic linker.
+    fn copies(&self, library: &Path, count: usize, name: &str) -> Result<Vec<PathBuf>> {
+        let copies: Vec<_> = (0..count).map(|number| self.path(&format!("{name}-{number}.so"))).collect();
+        for copy in &copies {
+            fs::copy(library, copy)?;
+        }
+        Ok(copies)
     }
 
     /// A vendor directory that has only this `.icd` text.
