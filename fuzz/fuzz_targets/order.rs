@@ -1,6 +1,6 @@
 #![no_main]
 
-#[allow(dead_code, reason = "each target uses one property")]
+#[allow(dead_code, unused_imports, reason = "each target uses one property")]
 #[path = "../../icd-scan/tests/properties/mod.rs"]
 mod properties;
 

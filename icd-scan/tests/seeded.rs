@@ -33,7 +33,41 @@ fn lists_split_and_patterns_match_as_defined() {
 fn a_settings_file_reads_the_same_however_it_is_saved() {
     holds(
         properties::settings_file,
-        &["{", "}", "{}", r#"{"disable": ["a"]}"#, r#""sort":"#, r#""none""#, "1", "[", ",", " ", "\n"],
+        &[
+            "{",
+            "}",
+            "{}",
+            r#"{"disable": ["a"]}"#,
+            r#""sort":"#,
+            r#""none""#,
+            r#"{"programs":"#,
+            r#"{"a":"#,
+            "1",
+            "[",
+            ",",
+            " ",
+            "\n",
+        ],
+    );
+}
+
+#[test]
+fn device_patterns_choose_as_defined() {
+    let pieces =
+        ["0", "1", "2", "5", "7", "gpu", "cpu", "all", "acme", "GPU-", "!", ":", ",", ",", ",", "*", "-", " ", "b"];
+    holds(properties::devices, &pieces);
+    holds(
+        properties::devices,
+        &["0,", "2,", "4,", "gpu:1,", "acme:0,", "other:1,", "!1,", "!gpu:0,", "cpu,", "!cpu,", "2c,"],
+    );
+}
+
+#[test]
+fn a_programs_entry_reads_as_the_top_level_does() {
+    let keys = [r#""enable":["a"],"#, r#""visible_devices":[0,"!1"],"#, r#""sort":"none","#, r#""disable_layers":[],"#];
+    holds(
+        properties::program_entry,
+        &[&keys[..], &[r#""later":{"a":[1]},"#, r#""select":7,"#, r#""enable":7,"#]].concat(),
     );
 }
 

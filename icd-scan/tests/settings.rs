@@ -1,3 +1,4 @@
+use icd_scan::discovery::{Candidate, disabled_by, distinct_name};
 use icd_scan::pattern::Pattern;
 use icd_scan::settings::{Environment, Places, Settings, Sort, Source, Sourced, file};
 use std::fs;
@@ -63,5 +64,89 @@ fn a_fault_in_a_file_is_named_with_its_key_and_line() {
     ] {
         let problem = file::parse(text.as_bytes()).unwrap_err().to_string();
         assert!(problem.contains(expected), "{problem}");
+    }
+}
+
+#[test]
+fn the_first_matching_entry_beats_its_own_file_and_no_stronger_source() {
+    let system = r#"{"select": ["s"], "programs": {"edit*": {"select": ["s-entry"], "default_platform": 3}}}"#;
+    let user = r#"{"programs": {"viewer": {"sort": "devices"}, "ED*": {"sort": "none"}, "editor": {"select": ["late"]}},
+                   "sort": "devices", "default_platform": 1}"#;
+    let settings = read(system, user, &[("OCL_ICD_PROGRAM", "/usr/bin/editor")], false);
+    assert_eq!(words(settings.select.as_ref().unwrap()), ["s-entry"]);
+    assert!(settings.select.unwrap().source.to_string().ends_with("loader.json (for `edit*`)"));
+    assert_eq!((settings.sort.unwrap().value, settings.default_platform.unwrap().value), (Sort::None, 1));
+    assert_eq!(words(&read(system, user, &[("OCL_ICD_PROGRAM", "other")], false).select.unwrap()), ["s"]);
+}
+
+#[test]
+fn a_privileged_process_goes_by_its_own_name() {
+    let system = r#"{"programs": {"claimed": {"select": ["claimed"]}, "settings-*": {"select": ["own"]}}}"#;
+    assert_eq!(words(&read(system, "", &[("OCL_ICD_PROGRAM", "claimed")], true).select.unwrap()), ["own"]);
+}
+
+#[test]
+fn enable_lifts_only_a_weaker_disable() {
+    let candidate = Candidate::new(Source::Variable("A"), Ok("liba.so".into()));
+    let (disable, enable) = (r#"{"disable": ["lib*"]}"#, r#"{"enable": ["liba"]}"#);
+    for (system, user, variable, is_disabled) in [
+        (disable, enable, "", false),
+        (enable, disable, "", true),
+        (disable, disable, "OCL_ICD_ENABLE", false),
+        (disable, enable, "OCL_ICD_DISABLE", true),
+        ("", r#"{"disable": ["liba"], "enable": ["liba"]}"#, "", true),
+        (disable, r#"{"enable": ["libb"]}"#, "", true),
+        ("", r#"{"disable": ["liba"], "programs": {"*": {"enable": ["liba"]}}}"#, "", false),
+        (r#"{"programs": {"*": {"enable": ["liba"]}}}"#, disable, "", true),
+    ] {
+        let settings = read(system, user, &[(variable, "liba")], false);
+        let list = disabled_by(&settings.disable, &settings.enable, &candidate);
+        assert_eq!(list.is_some(), is_disabled, "{system} {user} {variable}");
+    }
+}
+
+#[test]
+fn a_wrong_value_under_a_key_that_the_first_release_passed_over_costs_that_key_alone() {
+    let user =
+        r#"{"enable": true, "note": 1, "programs": {"*": {"select": "a"}}, "disable": ["a"], "disable_layers": ["b"]}"#;
+    let settings = read("", user, &[], false);
+    assert_eq!((words(&settings.disable[0]), words(&settings.disable_layers[0])), (vec!["a"], vec!["b"]));
+    let problems: Vec<_> = settings.problems.iter().map(ToString::to_string).collect();
+    assert_eq!(problems.len(), 3, "{problems:?}");
+    for (problem, expected) in problems.iter().zip(["\"enable\", which is ignored", "\"programs\", which", "\"note\""])
+    {
+        assert!(problem.contains(expected), "{problem}");
+    }
+    assert!(file::parse(br#"{"programs": {"a": {"select": [}}}"#).is_err());
+}
+
+#[test]
+fn a_malformed_pattern_is_named_with_its_source_and_a_sound_one_is_not() {
+    let malformed = |patterns| {
+        let settings = read("", "", &[("OCL_ICD_VISIBLE_DEVICES", patterns)], false);
+        settings.malformed_patterns.iter().map(ToString::to_string).collect::<Vec<_>>()
+    };
+    for pattern in
+        ["!", "!!0", "gpu:", "gpu:x", "gpu:-1", "nvidia:", ":1", "nvidia:1.5", "0 1", "0;1", "GPU-xyz", "!cpu:a"]
+    {
+        let found = malformed(pattern);
+        assert!(found[0].starts_with(&format!("OCL_ICD_VISIBLE_DEVICES has the malformed pattern `{pattern}`")));
+    }
+    assert_eq!(
+        malformed("0, !gpu:1, nvidia:0, gfx90a:xnack-, gfx90a:*, GPU-12ab, 12-ab, *ryzen*, C:\\a.dll:1"),
+        [""; 0]
+    );
+    let in_an_entry = read("", r#"{"programs": {"other": {"visible_devices": [0, "gpu:"]}}}"#, &[], false);
+    assert!(in_an_entry.malformed_patterns[0].to_string().contains("(for `other`) has the malformed pattern `gpu:`"));
+}
+
+#[test]
+fn drivers_with_one_file_name_are_named_apart() {
+    let libraries = [r"/store/old/libacme.so.1", r"/store/new,er/libacme.so.1", "/store/libother.so"];
+    let all = libraries.map(|library| Candidate::new(Source::Variable("A"), Ok(library.into())));
+    let names = all.each_ref().map(|candidate| distinct_name(candidate, &all));
+    assert_eq!(names, ["old/libacme.so.1", "new*er/libacme.so.1", "libother"]);
+    for (pattern, expected) in [(r"OLD\libacme", true), (libraries[0], true), ("ld/libacme", false), ("*old*", false)] {
+        assert_eq!(all[0].is_named(&Pattern::new(pattern)), expected, "{pattern}");
     }
 }

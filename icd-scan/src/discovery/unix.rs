@@ -92,9 +92,10 @@ fn add_extra(search: &mut Search, settings: &Settings, directory: Directory) {
     directory.add_to(search, settings, ".icd", first);
 
     // The loader of a prefix finds a bare name in that prefix's `lib`, through its own run path.
+    let is_of_a_prefix = directory.path.as_os_str().as_encoded_bytes().ends_with(b"/etc/OpenCL/vendors");
     let Some(prefix) = directory.path.ancestors().nth(3) else { return };
     for candidate in search.candidates.iter_mut().skip(first) {
-        if directory.path.ends_with("etc/OpenCL/vendors") && os::is_bare_name(&candidate.library) {
+        if is_of_a_prefix && os::is_bare_name(&candidate.library) {
             candidate.fall_back_on(&prefix.join("lib"));
         }
     }

@@ -1,8 +1,12 @@
 //! What must hold for any bytes. The seeded tests and the fuzz targets both use these.
 
+mod devices;
+
+pub use devices::devices;
+
 use cl_abi::{SLOT_COUNT, Version};
 use icd_scan::order::{DeviceCounts, Rank, arrange};
-use icd_scan::settings::{environment::path_list, file};
+use icd_scan::settings::{List, environment::path_list, file};
 use icd_scan::{pattern::Pattern, text};
 
 pub fn icd_file(bytes: &[u8]) {
@@ -16,12 +20,15 @@ pub fn icd_file(bytes: &[u8]) {
 }
 
 pub fn lists(bytes: &[u8]) {
+    fn is_same(one: u8, other: u8) -> bool {
+        one.eq_ignore_ascii_case(&other) || matches!([one, other], [b'/', b'\\'] | [b'\\', b'/'])
+    }
     fn matches_slowly(pattern: &[u8], name: &[u8]) -> bool {
         match pattern.split_first() {
             None => name.is_empty(),
             Some((b'*', rest)) => (0..=name.len()).any(|skipped| matches_slowly(rest, &name[skipped..])),
             Some((first, rest)) => {
-                name.first().is_some_and(|own| own.eq_ignore_ascii_case(first)) && matches_slowly(rest, &name[1..])
+                name.first().is_some_and(|own| is_same(*own, *first)) && matches_slowly(rest, &name[1..])
             }
         }
     }
@@ -43,8 +50,27 @@ pub fn lists(bytes: &[u8]) {
 
 pub fn settings_file(bytes: &[u8]) {
     let Ok(json) = text::content(bytes) else { return };
-    let read = |bytes: &[u8]| file::parse(bytes).map(|content| content.choices).map_err(|problem| problem.to_string());
+    let read = |bytes: &[u8]| file::parse(bytes).map(|content| (content.choices, content.programs));
     assert_eq!(read(&[b"\xEF\xBB\xBF\r\n", json, b"\r\n"].concat()).ok(), read(bytes).ok());
+}
+
+/// The bytes are the members of an object, each with a comma behind it.
+pub fn program_entry(members: &[u8]) {
+    let object = [b"{", members, b"\"last\": 0}"].concat();
+    if serde_json::from_slice::<serde_json::Value>(&object).is_err() {
+        return;
+    }
+    // Whatever an entry holds, it never costs the rest of the file.
+    let nested = file::parse(&[br#"{"disable": ["kept"], "programs": {"a": "#, &object[..], b"}}"].concat()).unwrap();
+    assert_eq!(nested.choices.list(List::Disable), Some(&[Pattern::new("kept")][..]));
+    let is_whole = |content: &file::Content| {
+        content.problems.iter().all(|problem| matches!(problem, file::Problem::UnknownKey(_)))
+    };
+    match file::parse(&object) {
+        Ok(top) if is_whole(&top) => assert_eq!(nested.programs, [(Pattern::new("a"), top.choices)]),
+        Ok(_) => {}
+        Err(_) => assert!(nested.programs.is_empty() && !is_whole(&nested)),
+    }
 }
 
 pub fn version(bytes: &[u8]) {

@@ -10,7 +10,22 @@ scenarios![
     a_file_that_cannot_be_parsed_is_left_alone,
     enable_says_what_still_disables_a_driver,
     edits_at_the_same_time_all_count,
+    add_takes_an_icd_file,
+    add_refuses_a_driver_that_crashes_beside_another,
+    libraries_of_one_name_can_be_disabled_apart,
+    adds_at_the_same_time_all_count,
+    a_layer_is_added_disabled_enabled_and_removed,
+    a_programs_entry_is_made_and_undone,
+    a_new_entry_keeps_what_a_wider_one_gave_the_program,
+    a_link_to_a_device_is_left_alone: MOUNTS,
+    a_link_to_nothing_is_written_through,
+    root_leaves_nothing_of_its_own_in_a_users_home: ROOT,
+    edits_say_when_programs_get_another_loader: DEBIAN_LOADER,
 ];
+
+needs! {
+    MOUNTS: "a mount namespace" = Probe(|| Command::new("unshare").args(["-m", "true"]).run().code == Some(0));
+}
 
 const SETTINGS: &str = "config/OpenCL/loader.json";
 
@@ -120,4 +135,157 @@ fn edits_at_the_same_time_all_count(world: &World) {
     let start = |number| world.command("icd-scan").args(["disable", &format!("driver{number}")]).spawn().unwrap();
     assert!((0..16).map(start).collect::<Vec<_>>().iter_mut().all(|child| child.wait().unwrap().success()));
     assert_eq!(world.read(SETTINGS).matches("driver").count(), 16);
+}
+
+fn add_takes_an_icd_file(world: &World) {
+    let library = with_user_drivers(world).mock(Script::new("mine"));
+    world.write("mocks/acme.icd", "\u{feff}# Acme\r\nlibmine.so\r\n");
+    scan(world, &["add", "mocks/acme.icd"]).expect_code(0);
+    assert_eq!(world.read("config/OpenCL/vendors/acme.icd"), format!("{}\n", library.display()));
+    world.write("empty.icd", "");
+    assert_contains(&scan(world, &["add", "empty.icd"]).expect_code(1).stderr, &["names no library"]);
+}
+
+fn add_refuses_a_driver_that_crashes_beside_another(world: &World) {
+    world.install(Script::new("first").at("load", Act::Clash));
+    world.install(Script::new("bystander"));
+    world.mock(Script::new("mine").at("load", Act::Clash));
+    let refusal = scan(world, &["add", "mocks/libmine.so"]).expect_code(1).stderr;
+    assert_contains(&refusal, &["first", "nothing was changed"]);
+    assert!(!refusal.contains("bystander") && !world.path("config/OpenCL").exists(), "{refusal}");
+    scan(world.set("OCL_ICD_DISABLE", "first"), &["add", "mocks/libmine.so"]).expect_code(0);
+}
+
+fn namesake(world: &World, name: &str) -> String {
+    let library = format!("mocks/{name}/libmine.so.1");
+    world.mock_from(&artifacts().join("libmock.so"), &library, Script::new(name));
+    library
+}
+
+fn libraries_of_one_name_can_be_disabled_apart(world: &World) {
+    for name in ["old", "new"] {
+        scan(with_user_drivers(world), &["add", &namesake(world, name)]).expect_code(0);
+    }
+    for (name, left) in [("libmine", "new"), ("libmine-2", "old"), ("new/libmine", "old")] {
+        scan(world, &["disable", name]).expect_code(0);
+        assert_eq!(world.names(), [left], "{name}");
+        scan(world, &["enable", name]).expect_code(0);
+    }
+    scan(world, &["add", "--name", "LIBMINE.so.1", &namesake(world, "third")]).expect_code(1);
+    scan(world, &["remove", "libmine"]).expect_code(0);
+    assert_eq!(world.names(), ["new"]);
+}
+
+fn adds_at_the_same_time_all_count(world: &World) {
+    let libraries = ["a", "b", "c", "d"].map(|name| namesake(with_user_drivers(world), name));
+    let start = |library| world.command("icd-scan").args(["add", library]).spawn().unwrap();
+    let mut children: Vec<_> = libraries.iter().chain(&libraries).map(String::as_str).map(start).collect();
+    assert!(children.iter_mut().all(|child| child.wait().unwrap().success()));
+    assert_eq!((world.names().len(), fs::read_dir("config/OpenCL/vendors").unwrap().count()), (4, 4));
+}
+
+fn a_layer_is_added_disabled_enabled_and_removed(world: &World) {
+    world.unset("OPENCL_LAYER_PATH").mock(Script::layer("mine"));
+    let is_loaded = || {
+        world.write("mocks/journal", "");
+        world.names();
+        world.events(&["load"]) == ["mine:load"]
+    };
+    assert_contains(&scan(world, &["add", "--layer", "libm.so.6"]).expect_code(1).stderr, &["not a layer"]);
+    for (step, expected) in [("add", true), ("disable", false), ("enable", true), ("remove", false)] {
+        if step == "remove" {
+            assert_contains(&scan(world, &["remove", "libmine"]).expect_code(1).stderr, &["takes --layer"]);
+        }
+        scan(world, &[step, "--layer", if step == "add" { "mocks/libmine.so" } else { "libmine" }]).expect_code(0);
+        assert_eq!(is_loaded(), expected, "{step}");
+    }
+}
+
+fn settings(world: &World) -> serde_json::Value {
+    serde_json::from_str(&world.read(SETTINGS)).unwrap()
+}
+
+fn a_programs_entry_is_made_and_undone(world: &World) {
+    world.install(Script::new("a"));
+    world.write(SETTINGS, r#"{"programs": {"other": {"later": 1}}}"#);
+    let before = settings(world);
+    scan(world, &["disable", "--program", "/usr/bin/host", "a"]).expect_code(0);
+    assert_eq!((world.names().len(), world.load().names().len()), (0, 1));
+    assert_contains(&scan(world, &["enable", "a"]).expect_code(0).stderr, &["icd-scan enable --program host a"]);
+    scan(world, &["enable", "--program", "host", "a"]).expect_code(0);
+    assert_eq!(settings(world), before);
+
+    scan(world, &["disable", "a"]).expect_code(0);
+    scan(world, &["enable", "--program", "ho*", "a"]).expect_code(0);
+    assert_eq!((settings(world)["disable"].to_string(), world.names()), (r#"["a"]"#.into(), vec!["a".into()]));
+}
+
+fn a_new_entry_keeps_what_a_wider_one_gave_the_program(world: &World) {
+    for name in ["a", "b", "c"] {
+        world.install(Script::new(name));
+    }
+    world.write(SETTINGS, r#"{"programs": {"ho*": {"disable": ["a"], "later": 1}}}"#);
+    let before = settings(world);
+    scan(world, &["disable", "--program", "host", "b"]).expect_code(0);
+    assert_eq!((world.names(), &settings(world)["programs"]["ho*"]), (vec!["c".into()], &before["programs"]["ho*"]));
+    scan(world, &["enable", "--program", "host", "b"]).expect_code(0);
+    assert_eq!(settings(world), before);
+
+    world.write(SETTINGS, r#"{"programs": {"ho*": {}, "host": {"sort": "none"}}}"#);
+    assert_contains(
+        &scan(world, &["disable", "--program", "host", "b"]).expect_code(1).stderr,
+        &["`ho*` comes before"],
+    );
+}
+
+/// The command runs where `/dev/null` is a mount of its own, so that a fault in it could not replace the machine's.
+fn a_link_to_a_device_is_left_alone(world: &World) {
+    fs::create_dir("config/OpenCL").unwrap();
+    symlink("/dev/null", SETTINGS).unwrap();
+    let script = r#"mount --bind /dev/null /dev/null && exec "$0" disable a"#;
+    let ran =
+        Command::new("unshare").args(["-m", "sh", "-c", script]).arg(world.command("icd-scan").get_program()).run();
+    assert_contains(&ran.expect_code(1).stderr, &["nothing was changed", "is a link to /dev/null"]);
+    assert!(fs::symlink_metadata(SETTINGS).unwrap().is_symlink());
+}
+
+fn a_link_to_nothing_is_written_through(world: &World) {
+    fs::create_dir("config/OpenCL").unwrap();
+    symlink("../../dotfile.json", SETTINGS).unwrap();
+    scan(world, &["disable", "a"]).expect_code(0);
+    assert_contains(&world.read("dotfile.json"), &["\"a\""]);
+}
+
+fn root_leaves_nothing_of_its_own_in_a_users_home(world: &World) {
+    const NOBODY: u32 = 65534;
+    with_user_drivers(world).mock(Script::new("mine"));
+    fs::create_dir("home").unwrap();
+    std::os::unix::fs::chown("home", Some(NOBODY), Some(NOBODY)).unwrap();
+    world.unset("XDG_CONFIG_HOME").set("HOME", world.path("home"));
+    for arguments in [["add", "mocks/libmine.so"], ["add", "mocks/libmine.so"], ["disable", "a"], ["enable", "a"]] {
+        scan(world, &arguments).expect_code(0);
+    }
+    let listing = Command::new("find").args(["home/.config", "-printf", "%U %m %P\n"]).ok();
+    let mut lines: Vec<_> = listing.lines().collect();
+    lines.sort();
+    let expected =
+        ["644 OpenCL/loader.json", "644 OpenCL/vendors/libmine.icd", "755 ", "755 OpenCL", "755 OpenCL/vendors"];
+    assert_eq!(lines, expected.map(|line| format!("{NOBODY} {line}")));
+}
+
+fn edits_say_when_programs_get_another_loader(world: &World) {
+    with_user_drivers(world).mock(Script::new("mine"));
+    world.copy(&needs::DEBIAN_LOADER.path(), "stock/libOpenCL.so.1");
+    for (folder, is_ours) in [("stock", false), ("prefix/lib", true)] {
+        world.set("LD_LIBRARY_PATH", world.path(folder));
+        for step in ["add", "disable", "enable", "remove"] {
+            let note = scan(world, &[step, if step == "add" { "mocks/libmine.so" } else { "libmine" }]).stderr;
+            if is_ours {
+                assert_eq!(note, "");
+            } else {
+                assert_contains(&note, &["stock/libOpenCL.so.1", "will not notice", "icd-scan run --"]);
+                assert_eq!(note.contains("icd-scan add --system"), step == "add");
+            }
+        }
+    }
 }

@@ -1,6 +1,29 @@
 use scenarios::*;
+use std::process::Command;
 
-scenarios![the_options_steer_the_program, it_beats_a_programs_own_loader: DEBIAN_LOADER, the_programs_status_is_passed_on, without_a_loader_it_says_so];
+scenarios![
+    the_options_steer_the_program,
+    it_beats_a_programs_own_loader: DEBIAN_LOADER,
+    the_programs_status_is_passed_on,
+    without_a_loader_it_says_so,
+    enable_beats_the_file_and_an_inherited_variable,
+    a_layer_that_is_asked_for_runs_though_it_is_disabled,
+    a_choice_of_no_driver_is_explained_and_the_program_runs,
+    a_choice_of_no_device_is_explained_and_the_program_runs,
+    a_choice_that_matches_is_silent_and_opens_no_other_driver,
+    safe_leaves_out_what_would_end_the_program_for_that_run_only,
+    a_timeout_that_limits_nothing_is_pointed_out,
+    a_prefix_keeps_its_drivers,
+    a_prefix_that_everyone_can_write_is_not_searched,
+    a_wheel_keeps_its_driver,
+    ignored_signals_stay_ignored,
+    a_32_bit_child_prints_nothing: GCC_I686 & LINKER_32,
+    a_program_with_address_sanitizer_starts,
+];
+
+needs! {
+    LINKER_32: "libc6-i386" = File("/lib/ld-linux.so.2");
+}
 
 fn the_options_steer_the_program(world: &World) {
     for (name, gpus) in [("a", 1), ("b", 1), ("c", 0), ("d", 1), ("e", 1), ("f", 1)] {
@@ -38,4 +61,152 @@ fn the_programs_status_is_passed_on(world: &World) {
 fn without_a_loader_it_says_so(world: &World) {
     std::fs::write(world.loader_path(), "another make of loader").unwrap();
     assert_contains(&scan(world, &["run", "true"]).expect_code(2).stderr, &["--loader PATH"]);
+}
+
+fn enable_beats_the_file_and_an_inherited_variable(world: &World) {
+    for name in ["a", "b", "c"] {
+        world.install(Script::new(name));
+    }
+    world.write("config/OpenCL/loader.json", r#"{"disable": ["a", "b"]}"#);
+    world.program("host", &[]);
+    assert_eq!(scan(world, &["run", "--enable", "a", "./host"]).stdout, "a\nc\n");
+    assert_eq!(scan(world.set("OCL_ICD_DISABLE", "*"), &["run", "--enable", "b", "./host"]).stdout, "b\n");
+}
+
+fn a_layer_that_is_asked_for_runs_though_it_is_disabled(world: &World) {
+    world.mock(Script::layer("wanted"));
+    world.register("layers/other.lay", world.mock(Script::layer("other")));
+    world.write("config/OpenCL/loader.json", r#"{"disable_layers": ["libwanted"]}"#);
+    world.set("OCL_ICD_DISABLE_LAYERS", "*").program("host", &[]);
+    scan(world, &["run", "--layer", "mocks/libwanted.so", "./host"]).expect_code(0);
+    assert_eq!(world.events(&["load"]), ["wanted:load"]);
+}
+
+fn a_choice_of_no_driver_is_explained_and_the_program_runs(world: &World) {
+    world.install(Script::new("acme"));
+    world.install(Script::new("off"));
+    world.write("config/OpenCL/loader.json", r#"{"disable": ["off"]}"#);
+    for (option, pattern, note) in [
+        ("--select", "typo", "`typo` in --select matches no driver"),
+        ("--select", "off", "`off` in --select matches no driver that can be loaded"),
+        ("--disable", "typo", "`typo` in --disable matches no driver"),
+        ("--disable", "*", "--disable leaves no driver"),
+        ("--enable", "typo", "`typo` in --enable matches no driver"),
+    ] {
+        let ran = scan(world, &["run", option, pattern, "sh", "-c", "exit 7"]).expect_code(7);
+        assert_contains(&ran.stderr, &[note, "\n  acme", "\n  off, which is disabled"]);
+    }
+    assert_eq!(world.events(&["load"]), [""; 0]);
+}
+
+fn a_choice_of_no_device_is_explained_and_the_program_runs(world: &World) {
+    world.install(Script::new("a"));
+    world.install(Script::new("b").counting(2, 0));
+    let list = "  0  gpu:0  b gpu (b)\n  1  gpu:1  b gpu (b)\n  2  cpu:0  a cpu (a)\n";
+    for (patterns, note) in [
+        ("0,gpu:2", "`gpu:2` in --devices matches no device"),
+        ("!gpu,!cpu", "`!gpu,!cpu` in --devices leaves no device"),
+        ("gpu:x", "malformed pattern `gpu:x`"),
+    ] {
+        let ran = scan(world, &["run", "--devices", patterns, "sh", "-c", "exit 7"]).expect_code(7);
+        assert_contains(&ran.stderr, &[note, list]);
+    }
+    world.write("config/OpenCL/loader.json", r#"{"programs": {"true": {"visible_devices": [5]}}}"#);
+    assert_contains(&scan(world, &["run", "true"]).expect_code(0).stderr, &["(for `true`) matches no device", list]);
+}
+
+fn a_choice_that_matches_is_silent_and_opens_no_other_driver(world: &World) {
+    world.install(Script::new("a"));
+    world.install(Script::new("b").counting(1, 0));
+    world.install(Script::new("c").at("load", Act::Crash));
+    world.program("host", &[]);
+    let ran = scan(world, &["run", "--select", "a,b", "--devices", "1", "--timeout", "600", "./host"]).expect_code(0);
+    assert_eq!((&*ran.stdout, &*ran.stderr), ("b\n", ""));
+    assert!(!world.events(&["load"]).contains(&"c:load".into()));
+}
+
+fn safe_leaves_out_what_would_end_the_program_for_that_run_only(world: &World) {
+    world.install(Script::new("crashes").at("load", Act::Crash));
+    world.install(Script::new("good"));
+    for name in ["rival-1", "rival-2"] {
+        world.install(Script::new(name).at("load", Act::Clash));
+    }
+    world.register("layers/bad.lay", world.mock(Script::layer("bad").at("load", Act::Crash)));
+    world.program("host", &[]);
+    let ran = scan(world, &["run", "--safe", "./host"]).expect_code(0);
+    assert_contains(&ran.stderr, &["leaving out the driver crashes", "leaving out the layer bad", "SIGSEGV"]);
+    assert!(matches!(&*ran.stdout, "good\nrival-1\n" | "good\nrival-2\n"), "{}", ran.stdout);
+    assert_eq!(scan(world, &["run", "./host"]).code, None);
+}
+
+fn a_timeout_that_limits_nothing_is_pointed_out(world: &World) {
+    assert_contains(
+        &scan(world, &["run", "--timeout", "5", "true"]).expect_code(0).stderr,
+        &["--timeout has no effect"],
+    );
+    world.install(Script::new("hangs").at("load", Act::Hang));
+    let ran = scan(world, &["run", "--timeout", "0.5", "--safe", "true"]).expect_code(0);
+    assert_contains(&ran.stderr, &["leaving out the driver hangs"]);
+}
+
+/// Searches the default places, but opens none of the machine's own drivers.
+fn with_default_places(world: &World) -> std::path::PathBuf {
+    world.register("config/OpenCL/vendors/mock-own.icd", world.mock(Script::new("usual")));
+    world.unset("OCL_ICD_VENDORS").set("OCL_ICD_SELECT", "mock-*").program("host", &[])
+}
+
+fn a_prefix_keeps_its_drivers(world: &World) {
+    let host = with_default_places(world);
+    world.mock_from(&artifacts().join("libmock.so"), "env/lib/libown.so", Script::new("own"));
+    world.register("env/etc/OpenCL/vendors/mock-own.icd", "libown.so");
+    world.copy(&host, "env/bin/host");
+    let loader = world.copy(&world.loader_path(), "env/lib/libOpenCL.so.1");
+    world.compile("cc", "host.c", "linked", &[loader.to_str().unwrap(), "-ldl", "-Wl,-rpath,$ORIGIN/env/lib"]);
+    let sees = |program: &[&str]| scan(world, &[&["run"], program].concat()).expect_code(0).stdout;
+
+    assert_eq!(sees(&["./host"]), "usual\n");
+    for program in [&["env/bin/host"][..], &["sh", "-c", "env/bin/host"], &["./linked"]] {
+        assert_eq!(sees(program), "own\nusual\n", "{program:?}");
+    }
+    world.set("CONDA_PREFIX", world.path("env"));
+    assert_eq!((sees(&["./host"]), world.names()), ("usual\nown\n".into(), vec!["usual".into()]));
+}
+
+fn a_prefix_that_everyone_can_write_is_not_searched(world: &World) {
+    world.copy(&with_default_places(world), "shared/bin/host");
+    world.register("shared/etc/OpenCL/vendors/mock-planted.icd", world.mock(Script::new("planted")));
+    Command::new("chmod").args(["777", "shared/etc"]).ok();
+    assert_eq!(scan(world, &["run", "shared/bin/host"]).expect_code(0).stdout, "usual\n");
+}
+
+fn a_wheel_keeps_its_driver(world: &World) {
+    with_default_places(world);
+    world.mock_from(&artifacts().join("libmock.so"), "pyopencl/.libs/libown-12ab.so", Script::new("wheel"));
+    world.write("pyopencl/.libs/mock-own.icd", "libown-12ab.so");
+    // The module sets its variable only when it is imported.
+    let ran = scan(world, &["run", "sh", "-c", "PYOPENCL_HOME=$PWD/pyopencl ./host"]);
+    assert_eq!(ran.expect_code(0).stdout, "usual\nwheel\n");
+}
+
+fn ignored_signals_stay_ignored(world: &World) {
+    let icd_scan = world.command("icd-scan").get_program().to_owned();
+    let ignored_signals = ["grep", "SigIgn", "/proc/self/status"];
+    for caller in ["--default-signal", "--ignore-signal=PIPE,CHLD,HUP,INT"] {
+        let mut through_run = Command::new("env");
+        through_run.arg(caller).arg(&icd_scan).args(["run", "--safe"]).args(ignored_signals);
+        assert_eq!(through_run.ok(), Command::new("env").arg(caller).args(ignored_signals).ok());
+    }
+}
+
+fn a_32_bit_child_prints_nothing(world: &World) {
+    world.install(Script::new("a"));
+    world.set("XDG_CACHE_HOME", world.path("cache")).compile("i686-linux-gnu-gcc", "choice/nothing.c", "narrow", &[]);
+    let ran = scan(world, &["run", "sh", "-c", "./narrow && grep -q prefix/lib/libOpenCL /proc/self/maps"]);
+    assert_eq!(ran.expect_code(0).stderr, "");
+}
+
+fn a_program_with_address_sanitizer_starts(world: &World) {
+    world.install(Script::new("a"));
+    world.set("ASAN_OPTIONS", "detect_leaks=0").program("host", &["-fsanitize=address"]);
+    assert_eq!(scan(world, &["run", "./host"]).expect_code(0).stdout, "a\n");
 }

@@ -1,5 +1,7 @@
 use scenarios::*;
+use std::os::unix::fs::{PermissionsExt, chown, symlink};
 use std::ptr::{null, null_mut};
+use std::{fs, process::Command};
 
 scenarios![
     select_orders_the_drivers_and_opens_no_other,
@@ -10,6 +12,14 @@ scenarios![
     devices_are_hidden_by_type_name_or_uuid,
     hidden_devices_stay_out_of_lists_and_contexts,
     the_order_counts_only_visible_devices,
+    devices_are_chosen_by_number_in_the_order_given,
+    the_order_of_numbers_reaches_contexts_and_the_default_device,
+    numbers_count_only_the_chosen_drivers_and_open_no_other,
+    a_malformed_pattern_is_logged,
+    a_program_gets_its_own_entry_by_its_file_or_its_link,
+    a_privileged_program_takes_no_entry_from_the_user: ROOT,
+    the_user_has_a_layer_folder_under_the_trust_check,
+    a_disabled_layer_is_not_opened_until_it_is_enabled,
 ];
 
 const SETTINGS: &str = "config/OpenCL/loader.json";
@@ -133,4 +143,115 @@ fn the_order_counts_only_visible_devices(world: &World) {
     world.install(Script::new("a").counting(2, 1));
     world.install(Script::new("b").counting(0, 2));
     assert_eq!(world.set("OCL_ICD_VISIBLE_DEVICES", "cpu").names(), ["b", "a"]);
+}
+
+/// Programs see `gpus` first, though it is found second.
+fn install_equal_devices(world: &World) {
+    let several = |name: &str, device_type, count: u8| {
+        let device =
+            |number| Device { uuid: [0x70 + number; 16], ..Device::new(&format!("{name}{number}"), device_type) };
+        Script::new(name).having(&(0..count).map(device).collect::<Vec<_>>())
+    };
+    world.install(several("cpus", CL_DEVICE_TYPE_CPU, 2));
+    world.install(several("gpus", CL_DEVICE_TYPE_GPU, 3).icd2());
+}
+
+fn devices_are_chosen_by_number_in_the_order_given(world: &World) {
+    install_equal_devices(world);
+    for (patterns, expected) in [
+        ("0", "gpus0"),
+        ("4", "cpus1"),
+        ("2,0,2", "gpus2 gpus0"),
+        ("CPU:1, gpu:1", "gpus1 cpus1"),
+        ("libgpus:2", "gpus2"),
+        ("gpu,2", "gpus2 gpus0 gpus1"),
+        ("!gpu:1", "gpus0 gpus2 cpus0 cpus1"),
+        ("!0,gpu", "gpus1 gpus2"),
+        ("!gpu", "cpus0 cpus1"),
+        ("72", "gpus2"),
+        ("GPU-0", ""),
+        ("gpu:3", ""),
+    ] {
+        let loader = Loader::open_locally(&world.copy(&world.loader_path(), &format!("{patterns}/libOpenCL.so.1")));
+        world.set("OCL_ICD_VISIBLE_DEVICES", patterns);
+        let seen = loader.platforms().into_iter().flat_map(|platform| device_names(platform, CL_DEVICE_TYPE_ALL));
+        assert_eq!(seen.collect::<Vec<_>>().join(" "), expected, "{patterns}");
+    }
+}
+
+fn the_order_of_numbers_reaches_contexts_and_the_default_device(world: &World) {
+    install_equal_devices(world);
+    world.write(SETTINGS, r#"{"visible_devices": [2, "gpu:0"]}"#);
+    let loader = world.load();
+    assert_eq!(device_names(loader.default_platform(), CL_DEVICE_TYPE_DEFAULT), ["gpus2"]);
+    for device_type in [CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_DEFAULT] {
+        let create = loader.cl.clCreateContextFromType;
+        query::create(|status| unsafe { create(null(), device_type, None, null_mut(), status) }).unwrap();
+    }
+    assert_eq!(world.events(&["context"]), ["gpus:context [2, 0]", "gpus:context [2]"]);
+}
+
+fn numbers_count_only_the_chosen_drivers_and_open_no_other(world: &World) {
+    install_equal_devices(world);
+    assert_eq!(world.set("OCL_ICD_DISABLE", "gpus").set("OCL_ICD_VISIBLE_DEVICES", "0").names(), ["cpus"]);
+    assert_eq!(world.events(&["load"]), ["cpus:load"]);
+}
+
+fn a_malformed_pattern_is_logged(world: &World) {
+    install_equal_devices(world);
+    assert_eq!(world.set("OCL_ICD_LOG", "warn").set("OCL_ICD_VISIBLE_DEVICES", "gpu:x,cpu,9").names(), ["cpus"]);
+    assert_contains(
+        &world.output(),
+        &["OCL_ICD_VISIBLE_DEVICES has the malformed pattern `gpu:x`", "`9` matches no device"],
+    );
+}
+
+fn a_program_gets_its_own_entry_by_its_file_or_its_link(world: &World) {
+    world.install(Script::new("a"));
+    world.install(Script::new("b"));
+    world.write(SETTINGS, r#"{"disable": ["b"], "programs": {"edit*": {"enable": ["b"], "disable": ["a"]}}}"#);
+    let host = world.program("host", &[]);
+    let editor = world.copy(&host, "editor");
+    symlink(&host, "editor-link").unwrap();
+    symlink(&editor, "viewer").unwrap();
+    for (program, expected) in [("host", "a\n"), ("editor", "b\n"), ("editor-link", "b\n"), ("viewer", "b\n")] {
+        assert_eq!(Command::new(world.path(program)).ok(), expected, "{program}");
+    }
+    assert_eq!(world.set("OCL_ICD_ENABLE", "b").names(), ["a", "b"]);
+}
+
+fn a_privileged_program_takes_no_entry_from_the_user(world: &World) {
+    world.write(SETTINGS, r#"{"programs": {"host": {"select": ["none"]}}}"#);
+    let host = world.set("OCL_ICD_LOG", "info").program("host", &[]);
+    let takes_it =
+        || Command::new(&host).run().expect_code(0).stderr.contains("config/OpenCL/loader.json (for `host`)");
+    assert!(takes_it());
+    chown(&host, None, Some(65534)).unwrap();
+    fs::set_permissions(&host, fs::Permissions::from_mode(0o2755)).unwrap();
+    assert!(!takes_it());
+}
+
+fn the_user_has_a_layer_folder_under_the_trust_check(world: &World) {
+    let file = world.register("config/OpenCL/layers/mine.lay", world.mock(Script::layer("mine")));
+    let loads = || {
+        world.names();
+        world.events(&["load"]).len()
+    };
+    assert_eq!(loads(), 0, "OPENCL_LAYER_PATH replaces the folder");
+    world.unset("OPENCL_LAYER_PATH");
+    assert_eq!(loads(), 1);
+    for path in [&file, &world.path("config/OpenCL/layers"), &world.path("config/OpenCL")] {
+        fs::set_permissions(path, fs::Permissions::from_mode(0o777)).unwrap();
+        assert_eq!(loads(), 1, "{path:?}");
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+}
+
+fn a_disabled_layer_is_not_opened_until_it_is_enabled(world: &World) {
+    world.register("layers/filed.lay", world.mock(Script::layer("filed")));
+    world.use_layers([Script::layer("listed")]).write(SETTINGS, r#"{"disable_layers": ["filed"], "disable": ["*"]}"#);
+    world.set("OCL_ICD_DISABLE_LAYERS", "liblisted").names();
+    assert_eq!(world.events(&["load"]), [""; 0]);
+    world.set("OCL_ICD_ENABLE_LAYERS", "*").names();
+    assert_eq!(world.events(&["load"]), ["filed:load"]);
 }

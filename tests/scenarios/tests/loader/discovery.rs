@@ -17,6 +17,7 @@ scenarios![
     an_implicit_place_that_everyone_can_write_is_skipped,
     an_implicit_place_of_a_stranger_is_skipped_unless_the_loader_is_theirs: ROOT,
     a_privileged_program_uses_only_the_systems_places: ROOT,
+    a_bare_name_is_sought_on_the_library_path_and_then_beside_its_file,
 ];
 
 fn platforms_sort_by_gpus_cpus_devices_and_file_name(world: &World) {
@@ -194,4 +195,14 @@ fn a_privileged_program_uses_only_the_systems_places(world: &World) {
         &["OCL_ICD_FILENAMES is ignored, because this process is privileged", "OPENCL_LAYERS is ignored"],
     );
     assert_eq!((world.events(&["load"]), log.contains("loader.json")), (vec![], false));
+}
+
+fn a_bare_name_is_sought_on_the_library_path_and_then_beside_its_file(world: &World) {
+    let mock = artifacts().join("libmock.so");
+    world.mock_from(&mock, "vendors/libacme.so", Script::new("beside"));
+    world.mock_from(&mock, "path/libacme.so", Script::new("on-the-path"));
+    let file = world.register("vendors/acme.icd", "libacme.so");
+    assert_eq!(world.names(), ["beside"]);
+    assert_eq!(world.set("OCL_ICD_VENDORS", file).names(), ["beside"]);
+    assert_eq!(world.set("LD_LIBRARY_PATH", world.path("path")).names(), ["on-the-path"]);
 }
