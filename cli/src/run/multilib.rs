@@ -56,6 +56,7 @@ fn create(folder: &Path, loader: &Path) -> io::Result<()> {
     let cache = folder.with_file_name("");
     fs::create_dir_all(&cache)?;
     open_to_all(&cache, 0o755)?;
+    delete_stale(&cache);
     let draft = tempfile::tempdir_in(&cache)?;
     open_to_all(draft.path(), 0o755)?;
     for name in NAMES_OF_64_BITS {
@@ -70,6 +71,16 @@ fn create(folder: &Path, loader: &Path) -> io::Result<()> {
         open_to_all(&library, 0o644)?;
     }
     fs::rename(draft.path(), folder)
+}
+
+/// Deletes the folders of loaders that are gone.
+fn delete_stale(cache: &Path) {
+    for name in icd_scan::os::list_directory(cache).unwrap_or_default() {
+        let link = cache.join(&name).join(NAMES_OF_64_BITS[0]);
+        if link.is_symlink() && !link.exists() {
+            _ = fs::remove_dir_all(cache.join(name));
+        }
+    }
 }
 
 /// It has no code, no symbol and no soname, so a 32-bit program still gets its usual loader.
