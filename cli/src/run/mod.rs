@@ -65,6 +65,10 @@ fn as_the_program(context: &Context, program: &Program, variables: &Variables) -
     if context.settings.environment.get(PROGRAM).is_none() {
         variables.push((PROGRAM, program.names()));
     }
+    #[cfg(unix)]
+    if let Some(home) = own_drivers::pyopencl_home(program) {
+        variables.push((icd_scan::settings::environment::PYOPENCL_HOME, home.into()));
+    }
     context.with_variables(&variables)
 }
 

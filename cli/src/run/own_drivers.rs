@@ -49,6 +49,15 @@ pub fn variables(settings: &Settings, program: &Program) -> Result<Variables> {
     Ok(variables)
 }
 
+/// The folder of pyopencl in the program's prefix, which the module will put in `PYOPENCL_HOME` once it is imported.
+pub fn pyopencl_home(program: &Program) -> Option<PathBuf> {
+    let prefix = glob::Pattern::escape(program.file.parent()?.parent()?.to_str()?);
+    let libraries = glob::glob(&format!("{prefix}/lib/python*/site-packages/pyopencl/.libs")).ok()?.next()?.ok()?;
+    let owners = Owners::with_owner_of(Some(&program.file.with_file_name("")));
+    let is_trusted = libraries.ancestors().take(5).all(|folder| owners.check(folder).is_ok());
+    is_trusted.then(|| libraries.with_file_name(""))
+}
+
 /// Only if no stranger could have put a driver there: the prefix of a program in `/tmp/build` is `/tmp`.
 fn vendors_in_prefix_of(file: &Path) -> Option<PathBuf> {
     let vendors = file.parent()?.parent()?.join("etc/OpenCL/vendors");

@@ -10,9 +10,14 @@ impl Candidate {
     pub fn name(&self) -> String {
         let name = match &self.source {
             Source::File(file) => stem(file),
-            _ => unversioned(&self.library).unwrap_or(stem(&self.library)),
+            _ => self.library_name(),
         };
         String::from_utf8_lossy(name).into_owned()
+    }
+
+    /// The library's file name, without its extension and version.
+    pub(super) fn library_name(&self) -> &[u8] {
+        unversioned(&self.library).unwrap_or(stem(&self.library))
     }
 
     pub fn is_named(&self, pattern: &Pattern) -> bool {

@@ -1,6 +1,7 @@
 //! Discovery on Unix: which directories are searched, and in what order.
 
 use super::{Candidate, Search, directory::Directory};
+use crate::Skip;
 use crate::os::{self, Owners};
 use crate::settings::{Settings, Source, environment::*};
 use std::path::{Path, PathBuf};
@@ -29,24 +30,29 @@ pub fn add_drivers(search: &mut Search, settings: &Settings, loader: &dyn Fn() -
     }
 }
 
-/// The usual directories. On request, those of the program's own installation go before them, and those of the active
-/// conda environment behind: of two drivers that cannot share a process, the first usually keeps its devices.
+/// The usual directories. On request, that of the program's own installation goes before them, and that of the active
+/// conda environment behind, since the program need not belong to it.
 fn add_vendor_directories(search: &mut Search, settings: &Settings, loader: &dyn Fn() -> Option<PathBuf>) {
     let environment = &settings.environment;
+    let usual = vendor_directories(settings, loader);
+    let follows_the_program = environment.is_on(PROGRAM_VENDORS) && environment.get(VENDOR_PATH).is_none();
     for path in environment.paths(EXTRA_VENDORS) {
         add_extra(search, settings, Directory::named(path));
     }
-    let usual = vendor_directories(settings, loader);
-    if !environment.is_on(PROGRAM_VENDORS) || environment.get(VENDOR_PATH).is_some() {
-        return add_merged(search, settings, &usual, ".icd");
+    if follows_the_program {
+        match beside_the_program() {
+            Some(own) if !usual.iter().any(|directory| directory.path == own.path) => add_extra(search, settings, own),
+            _ => {}
+        }
     }
-    match beside_the_program() {
-        Some(own) if !usual.iter().any(|directory| directory.path == own.path) => add_extra(search, settings, own),
-        _ => {}
-    }
+    let first = search.candidates.len();
     add_merged(search, settings, &usual, ".icd");
-    if let Some(prefix) = environment.folder(CONDA_PREFIX) {
-        add_extra(search, settings, Directory::named(prefix.join("etc/OpenCL/vendors")));
+    hide_other_releases(search, first);
+    match environment.folder(CONDA_PREFIX) {
+        Some(prefix) if follows_the_program => {
+            add_extra(search, settings, Directory::named(prefix.join("etc/OpenCL/vendors")));
+        }
+        _ => {}
     }
 }
 
@@ -82,7 +88,7 @@ fn add_merged(search: &mut Search, settings: &Settings, directories: &[Directory
     }
 }
 
-/// A directory that another loader would have read. Its files neither hide others nor are hidden, so no driver is lost.
+/// A directory that the program's own loader would have read. The names of its files hide nothing.
 fn add_extra(search: &mut Search, settings: &Settings, directory: Directory) {
     let source = Source::File(directory.path.clone());
     if search.places.iter().any(|place| place.source == source && place.skip.is_none()) {
@@ -90,13 +96,29 @@ fn add_extra(search: &mut Search, settings: &Settings, directory: Directory) {
     }
     let first = search.candidates.len();
     directory.add_to(search, settings, ".icd", first);
+    hide_other_releases(search, first);
 
     // The loader of a prefix finds a bare name in that prefix's `lib`, through its own run path.
-    let is_of_a_prefix = directory.path.as_os_str().as_encoded_bytes().ends_with(b"/etc/OpenCL/vendors");
-    let Some(prefix) = directory.path.ancestors().nth(3) else { return };
+    let Some(prefix) = directory.path.as_os_str().as_encoded_bytes().strip_suffix(b"etc/OpenCL/vendors") else {
+        return;
+    };
     for candidate in search.candidates.iter_mut().skip(first) {
-        if is_of_a_prefix && os::is_bare_name(&candidate.library) {
-            candidate.fall_back_on(&prefix.join("lib"));
+        if os::is_bare_name(&candidate.library) {
+            candidate.fall_back_on(&os::path_from_bytes(prefix).join("lib"));
+        }
+    }
+}
+
+/// Hides each candidate from `first` on whose library has the same name, but for its version, as that of a file before
+/// `first`. Two releases of one driver share symbols, and can crash a program that worked with either.
+fn hide_other_releases(search: &mut Search, first: usize) {
+    let Some((earlier, later)) = search.candidates.split_at_mut_checked(first) else { return };
+    for kept in earlier {
+        let (Source::File(file), None) = (&kept.source, &kept.skip) else { continue };
+        for candidate in &mut *later {
+            if candidate.skip.is_none() && candidate.library_name() == kept.library_name() {
+                candidate.skip = Some(Skip::Hidden(file.clone()));
+            }
         }
     }
 }

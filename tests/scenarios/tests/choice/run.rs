@@ -15,6 +15,7 @@ scenarios![
     a_timeout_that_limits_nothing_is_pointed_out,
     a_prefix_keeps_its_drivers,
     a_prefix_that_everyone_can_write_is_not_searched,
+    a_prefix_hides_another_release_of_its_driver,
     a_wheel_keeps_its_driver,
     ignored_signals_stay_ignored,
     a_32_bit_child_prints_nothing: GCC_I686 & LINKER_32,
@@ -177,6 +178,13 @@ fn a_prefix_that_everyone_can_write_is_not_searched(world: &World) {
     world.register("shared/etc/OpenCL/vendors/mock-planted.icd", world.mock(Script::new("planted")));
     Command::new("chmod").args(["777", "shared/etc"]).ok();
     assert_eq!(scan(world, &["run", "shared/bin/host"]).expect_code(0).stdout, "usual\n");
+}
+
+fn a_prefix_hides_another_release_of_its_driver(world: &World) {
+    world.copy(&with_default_places(world), "env/bin/host");
+    let own = world.mock_from(&artifacts().join("libmock.so"), "env/lib/libusual.so.2", Script::new("own"));
+    world.register("env/etc/OpenCL/vendors/mock-other-name.icd", own);
+    assert_eq!(scan(world, &["run", "env/bin/host"]).expect_code(0).stdout, "own\n");
 }
 
 fn a_wheel_keeps_its_driver(world: &World) {
