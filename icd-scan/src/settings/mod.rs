@@ -70,7 +70,7 @@ impl Settings {
 
     pub fn read_from(environment: Environment, places: Places) -> Self {
         // Most users have no such folder, and this one look then stands for all the looks into it.
-        let lacks_user_folder = places.user.as_deref().is_none_or(is_absent);
+        let lacks_user_folder = places.user.as_deref().is_none_or(os::is_absent);
         let mut settings = Settings {
             environment,
             places,
@@ -120,6 +120,10 @@ impl Settings {
 
     #[inline(never)]
     fn add_file(&mut self, path: &Path, check_trust: fn(&Path) -> Result<(), Skip>, strength: u8) {
+        // This way of asking is the cheapest for a file that is not there.
+        if os::is_absent(path) {
+            return;
+        }
         let content = match read_file(path, check_trust) {
             Ok(content) => content,
             Err(file::Problem::Unusable(skip)) if skip.is_absence() => return,
@@ -214,10 +218,6 @@ impl Settings {
 /// An empty list lifts a weaker source's restriction.
 fn replace(restriction: &mut Option<Patterns>, patterns: Patterns) {
     *restriction = if patterns.value.is_empty() { None } else { Some(patterns) };
-}
-
-fn is_absent(folder: &Path) -> bool {
-    std::fs::metadata(folder).is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
 }
 
 fn read_file(path: &Path, check_trust: fn(&Path) -> Result<(), Skip>) -> Result<file::Content, file::Problem> {
