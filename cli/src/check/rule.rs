@@ -1,9 +1,15 @@
-//! What a rule is, and how a child applies one.
+//! What a rule is.
 
-use super::{bench::Bench, subject::Session, subject::Subject};
+use super::driver::{DeviceUnderTest, LoadedDriver, PlatformUnderTest};
+use super::{examiner::Examiner, judgement::Judgement};
 use icd_scan::pattern::Pattern;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use std::path::Path;
+
+// The sections of the specification that several topics rest on.
+pub const ADDING: &str = "cl_khr_icd, Adding a Vendor Library";
+pub const INFERRING: &str = "cl_khr_icd, Inferring Vendors From Function Call Arguments";
+pub const PLATFORM_INFO: &str = "OpenCL API, Querying Platform Info";
 
 #[derive(Serialize)]
 pub struct Rule {
@@ -14,14 +20,8 @@ pub struct Rule {
     pub expected: &'static str,
     #[serde(skip)]
     pub test: Test,
-    /// If the driver dies here, no rule that needs as much can run.
     #[serde(skip)]
-    pub is_gate: bool,
-    #[serde(skip)]
-    pub watches_exit: bool,
-    /// Looks at what the child printed, and returns what is wrong with it.
-    #[serde(skip)]
-    pub watches_output: Option<fn(&str) -> Option<String>>,
+    pub role: Role,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -38,26 +38,40 @@ pub enum Severity {
 pub enum Test {
     /// Opens the library itself.
     File(fn(&Path) -> Judgement),
-    Driver(fn(&mut Subject) -> Judgement),
-    Platform(fn(&mut Session) -> Judgement),
+    Driver(fn(&LoadedDriver) -> Judgement),
+    Platform(fn(&PlatformUnderTest) -> Judgement),
     /// On each platform, with this project's loader in the process first.
-    BesideLoader(fn(&mut Session) -> Judgement),
+    BesideLoader(fn(&PlatformUnderTest) -> Judgement),
     /// On each platform, and uses its devices.
-    Devices(fn(&mut Session) -> Judgement),
-    EachDevice(fn(&mut Bench) -> Judgement),
+    Devices(fn(&PlatformUnderTest) -> Judgement),
+    /// On each platform before any has its dispatch data, and uses its devices.
+    BeforeData(fn(&PlatformUnderTest) -> Judgement),
+    EachDevice(fn(&DeviceUnderTest) -> Judgement),
+    /// On each device, and examines the objects that commands give.
+    Objects(fn(&Examiner) -> Judgement),
     /// Opens the library itself, and uses its devices.
     Lifetime(fn(&Path) -> Judgement),
 }
 
-/// A pass holds what was examined.
-pub type Judgement = Result<String, Stop>;
+/// What the parent process has to know about a rule.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Ordinary,
+    /// If the driver dies here, no rule that needs as much can run.
+    Gate,
+    /// Its preparations ask for more than a driver has to do, so a death in them is no finding.
+    AsksTooMuch,
+    WatchesExit,
+    WatchesSilence,
+    WatchesLoaderLog,
+}
 
-#[derive(Clone, Serialize, Deserialize)]
-pub enum Stop {
-    /// What was seen.
-    Fail(String),
-    /// Why the rule cannot apply.
-    Skip(String),
+/// How far a driver has to get for a test.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Need {
+    Library,
+    Platforms,
+    Devices,
 }
 
 impl Rule {
@@ -68,80 +82,26 @@ impl Rule {
         expected: &'static str,
         test: Test,
     ) -> Self {
-        Rule { id, severity, section, expected, test, is_gate: false, watches_exit: false, watches_output: None }
+        Rule { id, severity, section, expected, test, role: Role::Ordinary }
     }
 
-    pub const fn gate(self) -> Self {
-        Rule { is_gate: true, ..self }
+    pub const fn in_role(self, role: Role) -> Self {
+        Rule { role, ..self }
     }
 
-    pub fn is_among(&self, patterns: &[Pattern]) -> bool {
-        patterns.iter().any(|pattern| pattern.matches(self.id.as_bytes()))
+    pub fn is_named_by(&self, pattern: &Pattern) -> bool {
+        pattern.matches(self.id.as_bytes())
     }
 }
 
 impl Test {
-    /// How far a driver must get for this test: 0 to load, 1 to give its platforms, 2 to give its devices.
-    pub fn needs(self) -> u8 {
+    pub fn needs(self) -> Need {
         match self {
-            Test::File(_) => 0,
-            Test::Driver(_) | Test::Platform(_) | Test::BesideLoader(_) => 1,
-            Test::Devices(_) | Test::EachDevice(_) | Test::Lifetime(_) => 2,
+            Test::File(_) => Need::Library,
+            Test::Driver(_) | Test::Platform(_) | Test::BesideLoader(_) => Need::Platforms,
+            Test::Devices(_) | Test::BeforeData(_) | Test::EachDevice(_) | Test::Objects(_) | Test::Lifetime(_) => {
+                Need::Devices
+            }
         }
     }
-}
-
-pub fn fail<T>(seen: impl Into<String>) -> Result<T, Stop> {
-    Err(Stop::Fail(seen.into()))
-}
-
-pub fn skip<T>(reason: impl Into<String>) -> Result<T, Stop> {
-    Err(Stop::Skip(reason.into()))
-}
-
-/// Any failure fails. Otherwise any pass passes, and says what was left out.
-pub fn combine(judgements: impl IntoIterator<Item = Judgement>) -> Judgement {
-    let [mut passes, mut failures, mut skips] = std::array::from_fn(|_| indexmap::IndexSet::new());
-    for judgement in judgements {
-        match judgement {
-            Ok(detail) => passes.insert(detail),
-            Err(Stop::Fail(seen)) => failures.insert(seen),
-            Err(Stop::Skip(reason)) => skips.insert(reason),
-        };
-    }
-    let join = |texts: &indexmap::IndexSet<String>, glue| {
-        texts.iter().filter(|t| !t.is_empty()).cloned().collect::<Vec<_>>().join(glue)
-    };
-    match (failures.is_empty(), passes.is_empty(), skips.is_empty()) {
-        (false, ..) => fail(join(&failures, "; ")),
-        (true, true, _) => skip(join(&skips, "; ")),
-        (true, false, true) => Ok(join(&passes, ", ")),
-        (true, false, false) => Ok(format!("{} (not examined: {})", join(&passes, ", "), join(&skips, "; "))),
-    }
-}
-
-/// Runs in the child. Also says whether the rule wants to see the process exit.
-pub fn judge(id: &str, library: &Path, loader: Option<&Path>) -> (Judgement, bool) {
-    let Some(rule) = super::rules::all().find(|rule| rule.id == id) else {
-        return (skip("there is no such rule"), false);
-    };
-    let on_platforms = |test: &dyn Fn(&mut Session) -> Judgement| Subject::open(library)?.each_platform(test);
-    let judgement = match rule.test {
-        Test::File(test) | Test::Lifetime(test) => test(library),
-        Test::Driver(test) => Subject::open(library).and_then(|mut subject| test(&mut subject)),
-        Test::Platform(test) | Test::Devices(test) => on_platforms(&test),
-        Test::BesideLoader(test) => super::subject::preload(loader).and_then(|()| on_platforms(&test)),
-        Test::EachDevice(test) => on_platforms(&|session| Bench::each(session, test)),
-    };
-    (judgement, rule.watches_exit)
-}
-
-/// Runs in the child, and posts the judgement. Returns whether the rule wants to see the process exit.
-pub fn serve(request: serde_json::Value) -> bool {
-    let Ok((id, library, loader)) = serde_json::from_value::<(String, String, Option<String>)>(request) else {
-        return false;
-    };
-    let (judgement, watches_exit) = judge(&id, library.as_ref(), loader.as_deref().map(Path::new));
-    crate::child::post(&judgement);
-    watches_exit
 }

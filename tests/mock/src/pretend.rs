@@ -6,9 +6,14 @@ use crate::stage::{self, SCRIPT};
 use crate::table::Object;
 use cl_abi::*;
 use mock_script::{Quirk, quirk};
+use std::collections::BTreeMap;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 const WORK_GROUP_SIZE: usize = 256;
+
+/// The references to each object beyond its first, where it has any.
+static RETAINED: Mutex<BTreeMap<u64, u32>> = Mutex::new(BTreeMap::new());
 
 pub unsafe fn serve(call: &Call) -> u64 {
     let outcome = stage::reach(call.name).map_or_else(|| succeed(call), Err);
@@ -25,6 +30,8 @@ unsafe fn succeed(call: &Call) -> Result<u64, cl_int> {
     if call.name.starts_with("clEnqueue") {
         query::store(call.pointer("event"), new());
     }
+    count_references(call);
+    call_back(call);
     match call.name {
         "clGetDeviceIDs" => list(devices_of(call.get("device_type")), ["num_entries", "devices", "num_devices"]),
         "clCreateSubDevices" => list(vec![new(), new()], ["num_devices", "out_devices", "num_devices_ret"]),
@@ -44,6 +51,45 @@ unsafe fn succeed(call: &Call) -> Result<u64, cl_int> {
         name if name.ends_with("Info") => answer(call),
         _ if call.returns == "cl_int" => Ok(0),
         _ => Ok(new() as u64),
+    }
+}
+
+fn first_argument(call: &Call) -> u64 {
+    call.arguments.first().map_or(0, |(_, value)| *value)
+}
+
+fn count_references(call: &Call) {
+    if call.name.starts_with("clRetain") {
+        *RETAINED.lock().unwrap().entry(first_argument(call)).or_default() += 1;
+    } else if call.name.starts_with("clRelease") {
+        RETAINED.lock().unwrap().entry(first_argument(call)).and_modify(|count| *count = count.saturating_sub(1));
+    }
+}
+
+/// Nothing takes time here, so a callback for the end of some work comes at once.
+unsafe fn call_back(call: &Call) {
+    type Handle = *mut c_void;
+    let function = (call.get("pfn_notify") | call.get("pfn_free_func")) as usize;
+    let (object, data) = (first_argument(call) as Handle, call.pointer::<c_void>("user_data"));
+    if function == 0 {
+        return;
+    }
+    match call.name {
+        "clBuildProgram" | "clCompileProgram" => {
+            function_at::<extern "system" fn(Handle, Handle)>(function)(object, data)
+        }
+        "clLinkProgram" => {
+            function_at::<extern "system" fn(Handle, Handle)>(function)(Object::new(call.name, 0).handle(), data)
+        }
+        "clSetEventCallback" => {
+            let status = call.get("command_exec_callback_type") as cl_int;
+            function_at::<extern "system" fn(Handle, cl_int, Handle)>(function)(object, status, data)
+        }
+        "clEnqueueSVMFree" => {
+            let (count, pointers) = (call.get("num_svm_pointers") as cl_uint, call.pointer("svm_pointers"));
+            function_at::<extern "system" fn(Handle, cl_uint, Handle, Handle)>(function)(object, count, pointers, data)
+        }
+        _ => {}
     }
 }
 
@@ -99,13 +145,22 @@ unsafe fn value(call: &Call, name: cl_uint) -> Option<Vec<u8>> {
         CL_KERNEL_WORK_GROUP_SIZE => {
             word(quirk!(SCRIPT, Quirk::KernelWorkGroupSize(size) => *size).unwrap_or(WORK_GROUP_SIZE))
         }
-        CL_PROGRAM_BINARY_SIZES => word(1),
+        CL_DEVICE_REFERENCE_COUNT
+        | CL_CONTEXT_REFERENCE_COUNT
+        | CL_QUEUE_REFERENCE_COUNT
+        | CL_MEM_REFERENCE_COUNT
+        | CL_SAMPLER_REFERENCE_COUNT
+        | CL_PROGRAM_REFERENCE_COUNT
+        | CL_KERNEL_REFERENCE_COUNT
+        | CL_EVENT_REFERENCE_COUNT => number(1 + RETAINED.lock().unwrap().get(&first_argument(call)).unwrap_or(&0)),
+        CL_PROGRAM_BINARY_SIZES | CL_IMAGE_WIDTH => word(1),
         CL_PROGRAM_BINARIES => return Some(word(*call.pointer::<usize>("param_value").as_ref()?)),
         CL_DEVICE_PLATFORM => word(PLATFORMS[0].handle::<c_void>() as usize),
         CL_CONTEXT_DEVICES
         | CL_QUEUE_CONTEXT
         | CL_QUEUE_DEVICE
         | CL_MEM_CONTEXT
+        | CL_IMAGE_BUFFER
         | CL_MEM_ASSOCIATED_MEMOBJECT
         | CL_EVENT_CONTEXT
         | CL_EVENT_COMMAND_QUEUE

@@ -95,3 +95,32 @@ pub unsafe extern "system" fn clEnqueueMarkerWithWaitList(
 ) -> cl_int {
     enqueue(queue, CL_COMMAND_MARKER, CL_FALSE, (count, list, event), || Ok(None))
 }
+
+/// In an in-order queue, a barrier does no more than a marker.
+pub unsafe extern "system" fn clEnqueueBarrierWithWaitList(
+    queue: cl_command_queue,
+    count: cl_uint,
+    list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    enqueue(queue, CL_COMMAND_BARRIER, CL_FALSE, (count, list, event), || Ok(None))
+}
+
+/// All memory is the host's, so nothing has to move.
+pub unsafe extern "system" fn clEnqueueMigrateMemObjects(
+    queue: cl_command_queue,
+    buffer_count: cl_uint,
+    buffers: *const cl_mem,
+    _: cl_mem_migration_flags,
+    count: cl_uint,
+    list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    enqueue(queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, CL_FALSE, (count, list, event), || {
+        require(buffer_count > 0 && !buffers.is_null(), CL_INVALID_VALUE)?;
+        for &buffer in std::slice::from_raw_parts(buffers, buffer_count as usize) {
+            get::<Buffer>(buffer)?;
+        }
+        Ok(None)
+    })
+}

@@ -49,6 +49,21 @@ pub unsafe extern "system" fn clWaitForEvents(count: cl_uint, list: *const cl_ev
     status(|| require(count > 0, CL_INVALID_VALUE).and_then(|()| schedule::wait(&event_list(count, list)?)))
 }
 
+pub unsafe extern "system" fn clSetEventCallback(
+    event: cl_event,
+    awaited: cl_int,
+    function: Option<unsafe extern "system" fn(cl_event, cl_int, *mut c_void)>,
+    user_data: *mut c_void,
+) -> cl_int {
+    status(|| {
+        let event = get::<Event>(event)?;
+        let function = function.ok_or(CL_INVALID_VALUE)?;
+        require([CL_SUBMITTED, CL_RUNNING, CL_COMPLETE].contains(&awaited), CL_INVALID_VALUE)?;
+        schedule::add_callback(schedule::Callback { event, awaited, function, user_data: user_data as usize });
+        Ok(())
+    })
+}
+
 info_function! {
     clGetEventInfo(handle: cl_event) -> event = get::<Event>(handle);
     CL_EVENT_REFERENCE_COUNT => [reference_count(&event)],

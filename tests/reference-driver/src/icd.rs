@@ -1,6 +1,6 @@
 //! The driver's side of cl_khr_icd 2.0.
 
-use crate::object::{release, retain, status};
+use crate::object::{fill_table, release, retain, status};
 use crate::{buffer::*, commands::*, context::*, event::*, platform::*, queue::*};
 use cl_abi::*;
 use std::{ffi::CStr, ptr::null_mut, sync::atomic::Ordering};
@@ -36,10 +36,11 @@ static FUNCTIONS: Dispatch = Dispatch {
     clEnqueueWriteBuffer,
     clEnqueueCopyBuffer,
     clEnqueueMarkerWithWaitList,
-    // In an in-order queue, a barrier is a marker.
-    clEnqueueBarrierWithWaitList: clEnqueueMarkerWithWaitList,
+    clEnqueueBarrierWithWaitList,
+    clEnqueueMigrateMemObjects,
     clCreateUserEvent,
     clSetUserEventStatus,
+    clSetEventCallback,
     clWaitForEvents,
     clGetEventInfo,
     clRetainEvent: retain::<Event>,
@@ -48,6 +49,7 @@ static FUNCTIONS: Dispatch = Dispatch {
 };
 
 unsafe extern "system" fn platform_ids(room: cl_uint, out: *mut cl_platform_id, count: *mut cl_uint) -> cl_int {
+    fill_table(&FUNCTIONS);
     query::answer_list([PLATFORM.handle()], CL_PLATFORM_NOT_FOUND_KHR, (room, out, count))
 }
 
@@ -57,12 +59,13 @@ unsafe extern "system" fn function_address(platform: cl_platform_id, name: *cons
         return null_mut();
     }
     let name = CStr::from_ptr(name);
-    let mut core_functions =
-        slot_names().zip(FUNCTIONS.addresses()).zip(CORE_SINCE).filter(|(_, since)| since.is_some());
-    core_functions.find(|((known, _), _)| *known == name).map_or(null_mut(), |((_, address), _)| *address)
+    match slot_names().position(|known| known == name) {
+        Some(slot) if CORE_SINCE[slot].is_some() => FUNCTIONS.addresses()[slot],
+        _ => null_mut(),
+    }
 }
 
-/// The device exists already, so it is updated too. Later objects inherit the value.
+/// The device exists already, so it is updated too. Later objects inherit the value. A second loader calls this again.
 unsafe extern "system" fn set_dispatch_data(platform: cl_platform_id, data: *mut c_void) -> cl_int {
     status(|| {
         check_platform(platform)?;
@@ -73,14 +76,18 @@ unsafe extern "system" fn set_dispatch_data(platform: cl_platform_id, data: *mut
 }
 
 unsafe extern "system" fn extension_address_for(platform: cl_platform_id, name: *const c_char) -> *mut c_void {
-    check_platform(platform).map_or(null_mut(), |()| extension_address(name))
+    if check_platform(platform).is_ok() { extension_address(name) } else { null_mut() }
 }
 
 unsafe fn extension_address(name: *const c_char) -> *mut c_void {
-    match (!name.is_null()).then(|| CStr::from_ptr(name).to_bytes()) {
-        Some(b"clIcdGetPlatformIDsKHR") => platform_ids as *mut c_void,
-        Some(b"clIcdGetFunctionAddressForPlatformKHR") => function_address as *mut c_void,
-        Some(b"clIcdSetPlatformDispatchDataKHR") => set_dispatch_data as *mut c_void,
+    if name.is_null() {
+        return null_mut();
+    }
+    match CStr::from_ptr(name).to_bytes() {
+        b"clIcdGetPlatformIDsKHR" => platform_ids as *mut c_void,
+        b"clIcdGetFunctionAddressForPlatformKHR" => function_address as *mut c_void,
+        b"clIcdSetPlatformDispatchDataKHR" => set_dispatch_data as *mut c_void,
+        b"clCreateCommandQueueWithPropertiesKHR" => clCreateCommandQueueWithProperties as *mut c_void,
         _ => null_mut(),
     }
 }

@@ -4,17 +4,21 @@ use cl_abi::*;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-/// Under ICD 2 the driver's table holds only the two tags. A loader that knows only ICD 1 cannot use this driver.
-static TAGS: [usize; SLOT_COUNT] = {
-    let mut table = [0; SLOT_COUNT];
-    table[slot::clGetPlatformIDs.index()] = CL_ICD2_TAG_KHR;
-    table[slot::clUnloadCompiler.index()] = CL_ICD2_TAG_KHR;
-    table
-};
+/// The table that every object points to. A loader with ICD 2 reads only its two tags, and an older loader calls
+/// through the rest.
+static TABLE: [AtomicPtr<c_void>; SLOT_COUNT] = [const { AtomicPtr::new(std::ptr::null_mut()) }; SLOT_COUNT];
+
+/// Fills the table before the first object leaves the driver.
+pub fn fill_table(functions: &Dispatch) {
+    let tagged = [slot::clGetPlatformIDs.index(), slot::clUnloadCompiler.index()];
+    for (slot, (entry, &function)) in TABLE.iter().zip(functions.addresses()).enumerate() {
+        entry.store(if tagged.contains(&slot) { CL_ICD2_TAG_KHR as *mut c_void } else { function }, Ordering::Release);
+    }
+}
 
 #[repr(C)]
 pub struct Object<T> {
-    dispatch: &'static [usize; SLOT_COUNT],
+    dispatch: &'static [AtomicPtr<c_void>; SLOT_COUNT],
     pub dispatch_data: AtomicPtr<c_void>,
     pub body: T,
 }
@@ -31,13 +35,13 @@ pub trait Body: Sized {
 impl<T> Object<T> {
     /// For the objects that exist before the loader has set any dispatch data.
     pub const fn root(body: T) -> Self {
-        Object { dispatch: &TAGS, dispatch_data: AtomicPtr::new(std::ptr::null_mut()), body }
+        Object { dispatch: &TABLE, dispatch_data: AtomicPtr::new(std::ptr::null_mut()), body }
     }
 
     /// The only way to make any other object, so that none can miss the dispatch data.
     pub fn child<U>(&self, body: U) -> Shared<U> {
         let dispatch_data = AtomicPtr::new(self.dispatch_data.load(Ordering::Acquire));
-        Arc::new(Object { dispatch: &TAGS, dispatch_data, body })
+        Arc::new(Object { dispatch: &TABLE, dispatch_data, body })
     }
 
     pub fn handle<H>(&self) -> *mut H {

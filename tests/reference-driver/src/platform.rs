@@ -58,8 +58,9 @@ info_function! {
     CL_DEVICE_VERSION => VERSION,
     CL_DEVICE_NUMERIC_VERSION => [version(3, 0, 0)],
     CL_DRIVER_VERSION => concat!(env!("CARGO_PKG_VERSION"), "\0").as_bytes(),
-    CL_DEVICE_EXTENSIONS => b"cl_khr_device_uuid\0",
-    CL_DEVICE_EXTENSIONS_WITH_VERSION => [extension("cl_khr_device_uuid", version(1, 0, 0))],
+    CL_DEVICE_EXTENSIONS => b"cl_khr_device_uuid cl_khr_create_command_queue\0",
+    CL_DEVICE_EXTENSIONS_WITH_VERSION =>
+        [extension("cl_khr_device_uuid", version(1, 0, 0)), extension("cl_khr_create_command_queue", version(1, 0, 0))],
     CL_DEVICE_UUID_KHR => b"reference device",
     CL_DRIVER_UUID_KHR => b"reference driver",
     CL_DEVICE_LUID_KHR => [0u8; CL_LUID_SIZE_KHR],

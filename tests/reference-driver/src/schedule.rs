@@ -19,6 +19,14 @@ struct Command {
     transfer: Option<Transfer>,
 }
 
+pub struct Callback {
+    pub event: Shared<Event>,
+    pub awaited: cl_int,
+    pub function: unsafe extern "system" fn(cl_event, cl_int, *mut c_void),
+    pub user_data: usize,
+}
+
+static CALLBACKS: Mutex<Vec<Callback>> = Mutex::new(Vec::new());
 /// Of all queues, in the order of submission.
 static PENDING: Mutex<Vec<Command>> = Mutex::new(Vec::new());
 static PROGRESS: Condvar = Condvar::new();
@@ -38,6 +46,8 @@ pub unsafe fn submit(
     let mut pending = pending();
     pending.push(Command { event: event.clone(), waits_for, transfer });
     run_what_is_ready(&mut pending);
+    drop(pending);
+    call_what_is_due();
     event
 }
 
@@ -46,7 +56,27 @@ pub unsafe fn finish_user_event(event: &Event, status: cl_int) -> Outcome<()> {
     require(event.status() == CL_SUBMITTED, CL_INVALID_OPERATION)?;
     event.status.store(status, Ordering::Release);
     run_what_is_ready(&mut pending);
+    drop(pending);
+    call_what_is_due();
     Ok(())
+}
+
+pub unsafe fn add_callback(callback: Callback) {
+    CALLBACKS.lock().unwrap_or_else(PoisonError::into_inner).push(callback);
+    call_what_is_due();
+}
+
+/// No lock is held during a callback, since it may call the driver.
+unsafe fn call_what_is_due() {
+    let mut waiting = CALLBACKS.lock().unwrap_or_else(PoisonError::into_inner);
+    let is_due = |callback: &Callback| callback.event.status() <= callback.awaited;
+    let (due, not_yet): (Vec<_>, Vec<_>) = waiting.drain(..).partition(is_due);
+    *waiting = not_yet;
+    drop(waiting);
+    for Callback { event, awaited, function, user_data } in due {
+        let status = if event.status() < CL_COMPLETE { event.status() } else { awaited };
+        function(event.handle(), status, user_data as *mut c_void);
+    }
 }
 
 pub fn wait(events: &[Shared<Event>]) -> Outcome<()> {

@@ -1,9 +1,11 @@
 //! Entry points, and the first questions that a loader asks.
 
-use super::{ADDING, PLATFORM_INFO, unless};
-use crate::check::rule::{Judgement, Rule, Severity::*, Test, fail, skip};
-use crate::check::subject::{Session, Subject, table_of, tags};
-use crate::{child::stage, output::lossy};
+use crate::check::api::commands::clIcdGetPlatformIDsKHR;
+use crate::check::driver::{LoadedDriver, PlatformUnderTest, table_of, tags};
+use crate::check::journal::{self, Case, Entry};
+use crate::check::judgement::{Judgement, PASSED, fail, skip};
+use crate::check::rule::{ADDING, PLATFORM_INFO, Role, Rule, Severity::*, Test};
+use crate::output::{counted, lossy};
 use cl_abi::*;
 use icd_scan::{handshake::CodeMap, os::Library};
 use std::{ffi::CStr, path::Path, ptr::null_mut};
@@ -13,7 +15,8 @@ const PLATFORM_IDS: &CStr = c"clIcdGetPlatformIDsKHR";
 const INFO: &CStr = c"clGetPlatformInfo";
 
 pub const RULES: &[Rule] = &[
-    Rule::new("entry.loads", Error, ADDING, "The library loads, and is not itself a loader.", Test::File(loads)).gate(),
+    Rule::new("entry.loads", Error, ADDING, "The library loads, and is not itself a loader.", Test::File(loads))
+        .in_role(Role::Gate),
     Rule::new(
         "entry.functions",
         Error,
@@ -42,7 +45,7 @@ pub const RULES: &[Rule] = &[
         "clIcdGetPlatformIDsKHR gives as many valid platforms as it counts, or an error that it may give.",
         Test::Driver(platforms),
     )
-    .gate(),
+    .in_role(Role::Gate),
     Rule::new(
         "entry.arguments",
         Error,
@@ -52,7 +55,7 @@ pub const RULES: &[Rule] = &[
     ),
     Rule::new(
         "entry.repeatable",
-        Error,
+        Warning,
         PLATFORM_INFO,
         "clIcdGetPlatformIDsKHR answers the same twice.",
         Test::Driver(repeatable),
@@ -64,7 +67,7 @@ pub const RULES: &[Rule] = &[
         "clGetDeviceIDs gives the devices, or CL_DEVICE_NOT_FOUND.",
         Test::Devices(devices),
     )
-    .gate(),
+    .in_role(Role::Gate),
     Rule::new(
         "platform.lists-icd",
         Error,
@@ -83,52 +86,70 @@ pub const RULES: &[Rule] = &[
 ];
 
 fn loads(path: &Path) -> Judgement {
-    stage("loading");
-    // SAFETY: see `subject`.
+    journal::stage("loading");
+    // SAFETY: see `driver`.
     let library = unsafe { Library::open(path) }.or_else(|cause| fail(format!("it {cause}")))?;
-    if CodeMap::new(library).is_loader() { fail("it is an OpenCL loader") } else { Ok(String::new()) }
+    if CodeMap::new(library).is_loader() { fail("it is an OpenCL loader") } else { PASSED }
 }
 
 fn functions(path: &Path) -> Judgement {
     if loads(path).is_err() {
         return skip("the library does not load as a driver");
     }
-    let mut subject = match Subject::open(path) {
-        Err(crate::check::rule::Stop::Skip(cause)) => return fail(cause),
-        other => other?,
-    };
-    if subject.entry.extension_address.is_none() {
-        return fail(format!("{QUERY:?} is not exported"));
+    let driver = LoadedDriver::open(path).or_else(|stop| fail(stop.text()))?;
+    if driver.entry.extension_address.is_none() {
+        journal::record_fault(&QUERY.to_string_lossy(), format!("{QUERY:?} is not exported"));
     }
-    if subject.lookup(INFO).is_some() {
-        return Ok(String::new());
+    if driver.lookup(INFO).is_some() {
+        return PASSED;
     }
-    subject.each_platform(&|session| match session.functions[slot::clGetPlatformInfo.index()] {
-        0 => fail(format!("{INFO:?} is not exported, nor given by name, nor in the table")),
-        _ => Ok(String::new()),
+    PlatformUnderTest::each(&driver, &|platform| {
+        if platform.functions[slot::clGetPlatformInfo.index()] == 0 {
+            let seen = format!("{INFO:?} is not exported, nor given by name, nor in the table");
+            journal::record_fault(&INFO.to_string_lossy(), seen);
+        }
+        PASSED
     })
 }
 
-fn khronos(subject: &mut Subject) -> Judgement {
-    if subject.entry.extension_address.is_none() {
+fn khronos(driver: &LoadedDriver) -> Judgement {
+    if driver.entry.extension_address.is_none() {
         return skip(format!("{QUERY:?} is not exported"));
     }
-    let is_tagged = subject.platforms().is_ok_and(|ids| ids.into_iter().any(|id| tags(&table_of(id))[0]));
-    let icd2 = [c"clIcdGetFunctionAddressForPlatformKHR", c"clIcdSetPlatformDispatchDataKHR"];
-    let names = [PLATFORM_IDS].into_iter().chain(icd2.into_iter().filter(|_| is_tagged));
-    let only_exported = names.filter(|name| subject.queried(name).is_none() && subject.code.own_symbol(name).is_some());
-    unless(only_exported.map(|name| format!("{name:?} is only exported")).collect(), "")
+    let mut names = vec![PLATFORM_IDS];
+    if driver.platforms().unwrap_or_default().into_iter().any(|id| tags(&table_of(id))[0]) {
+        names.extend([c"clIcdGetFunctionAddressForPlatformKHR", c"clIcdSetPlatformDispatchDataKHR"]);
+    }
+    for name in names {
+        if driver.queried(name).is_none() && driver.code().own_symbol(name).is_some() {
+            journal::record_fault(&name.to_string_lossy(), format!("{name:?} is only exported"));
+        }
+    }
+    PASSED
 }
 
-fn ocl_icd(subject: &mut Subject) -> Judgement {
-    if subject.lookup(INFO).is_some() { Ok(String::new()) } else { fail("it is in neither place") }
+fn ocl_icd(driver: &LoadedDriver) -> Judgement {
+    if driver.lookup(INFO).is_some() { PASSED } else { fail("it is in neither place") }
 }
 
-fn platforms(subject: &mut Subject) -> Judgement {
-    stage("listing platforms");
+fn platforms(driver: &LoadedDriver) -> Judgement {
+    journal::stage("listing platforms");
+    let judgement = count_platforms(driver);
+    journal::record(Case::of(clIcdGetPlatformIDsKHR.name).giving("cl_platform_id"), judgement.clone());
+    if judgement.is_err() {
+        return PASSED;
+    }
+    // Setting a platform up belongs here too, so that a crash in it has a rule to fail.
+    PlatformUnderTest::each(driver, &|platform| {
+        journal::write(Entry::Platform { is_icd2: platform.is_icd2() });
+        Ok(format!("ICD {}, OpenCL {}", if platform.is_icd2() { 2 } else { 1 }, platform.queries.version()))
+    })
+}
+
+fn count_platforms(driver: &LoadedDriver) -> Judgement {
     let mut count = 0;
-    // SAFETY: see `subject`.
-    match unsafe { (subject.entry.platform_ids)(0, null_mut(), &mut count) } {
+    // SAFETY: see `driver`.
+    match unsafe { (driver.entry.platform_ids)(0, null_mut(), &mut count) } {
         CL_SUCCESS if count == 0 => return fail("it reports success with no platform, not CL_PLATFORM_NOT_FOUND_KHR"),
         CL_SUCCESS => {}
         status @ (CL_PLATFORM_NOT_FOUND_KHR | CL_OUT_OF_HOST_MEMORY) => {
@@ -136,85 +157,95 @@ fn platforms(subject: &mut Subject) -> Judgement {
         }
         status => return fail(format!("counting gave {}", Status(status))),
     }
-    let ids = subject.platform_ids().or_else(|error| fail(format!("listing failed: {error}")))?;
+    let ids = driver.platform_ids().or_else(|error| fail(format!("listing failed: {error}")))?;
     let valid = ids.into_iter().filter(|&id| !table_of(id).is_empty()).count();
     if valid != count as usize {
         return fail(format!("it counts {count}, of which {valid} are objects with a table"));
     }
-    // Setting a platform up belongs here too, so that a crash in it has a rule to fail.
-    subject
-        .each_platform(&|session| {
-            Ok(format!("ICD {}, OpenCL {}", 1 + u8::from(session.is_icd2()), session.platform.version()))
-        })
-        .or(Ok(String::new()))
+    PASSED
 }
 
-fn arguments(subject: &mut Subject) -> Judgement {
-    subject.platforms()?;
+fn arguments(driver: &LoadedDriver) -> Judgement {
+    driver.platforms()?;
     let (mut room, mut count) = (vec![null_mut(); query::MAX_HANDLES], 0);
-    let cases = [("(0, list, &count)", room.as_mut_ptr(), &raw mut count), ("(0, NULL, NULL)", null_mut(), null_mut())];
-    let faults = cases.into_iter().filter_map(|(shown, list, count)| {
-        stage(&format!("called with {shown}"));
-        // SAFETY: see `subject`.
-        let status = unsafe { (subject.entry.platform_ids)(0, list, count) };
-        (status != CL_INVALID_VALUE).then(|| format!("{shown} gave {}", Status(status)))
-    });
-    unless(faults.collect(), "")
+    for (variant, shown, list, count) in [
+        ("no room", "(0, list, &count)", room.as_mut_ptr(), &raw mut count),
+        ("no output", "(0, NULL, NULL)", null_mut(), null_mut()),
+    ] {
+        journal::try_case(Case::of(clIcdGetPlatformIDsKHR.name).with_variant(variant), || {
+            // SAFETY: see `driver`.
+            match unsafe { (driver.entry.platform_ids)(0, list, count) } {
+                CL_INVALID_VALUE => PASSED,
+                status => fail(format!("{shown} gave {}", Status(status))),
+            }
+        });
+    }
+    PASSED
 }
 
-fn repeatable(subject: &mut Subject) -> Judgement {
-    match (subject.platforms()?, subject.platform_ids()) {
-        (first, Ok(second)) if first == second => Ok(String::new()),
+fn repeatable(driver: &LoadedDriver) -> Judgement {
+    match (driver.platforms()?, driver.platform_ids()) {
+        (first, Ok(second)) if first == second => PASSED,
         (first, Ok(second)) => fail(format!("first {first:?}, then {second:?}")),
         (_, Err(error)) => fail(format!("the second time: {error}")),
     }
 }
 
-fn devices(session: &mut Session) -> Judgement {
-    stage("listing devices");
-    match session.platform.devices(CL_DEVICE_TYPE_ALL) {
-        Ok(devices) if !devices.is_empty() => Ok(crate::output::counted(devices.len(), "device")),
-        Ok(_) => fail("it reports success with no device"),
+fn devices(platform: &PlatformUnderTest) -> Judgement {
+    journal::stage("listing devices");
+    let devices = match platform.queries.devices(CL_DEVICE_TYPE_ALL) {
+        Ok(devices) if devices.is_empty() => return fail("it reports success with no device"),
+        Ok(devices) => devices,
         Err(query::Error::Refused(
             status @ Status(CL_DEVICE_NOT_FOUND | CL_OUT_OF_RESOURCES | CL_OUT_OF_HOST_MEMORY),
-        )) => skip(format!("the platform has no device: {status}")),
-        Err(error) => fail(format!("it failed: {error}")),
+        )) => return skip(format!("the platform has no device: {status}")),
+        Err(error) => return fail(format!("it failed: {error}")),
+    };
+    for &device in &devices {
+        if platform.queries.device_value::<cl_bool>(device, CL_DEVICE_AVAILABLE) != Ok(CL_FALSE) {
+            journal::write(Entry::AvailableDevice);
+        }
+    }
+    Ok(counted(devices.len(), "device"))
+}
+
+fn lists_icd(platform: &PlatformUnderTest) -> Judgement {
+    match platform.queries.string(CL_PLATFORM_EXTENSIONS) {
+        Ok(list) if query::lists(&list, "cl_khr_icd") => PASSED,
+        Ok(list) => fail(format!("the list is \"{:.300}\"", lossy(&list))),
+        Err(error) => fail(format!("the query failed: {error}")),
     }
 }
 
-fn lists_icd(session: &mut Session) -> Judgement {
-    let list =
-        session.platform.string(CL_PLATFORM_EXTENSIONS).or_else(|error| fail(format!("the query failed: {error}")))?;
-    if query::lists(&list, "cl_khr_icd") {
-        Ok(String::new())
-    } else {
-        fail(format!("the list is \"{:.300}\"", lossy(&list)))
+fn suffix(platform: &PlatformUnderTest) -> Judgement {
+    match text(platform.queries.bytes(CL_PLATFORM_ICD_SUFFIX_KHR)) {
+        Ok(suffix) => Ok(format!("\"{suffix:.100}\"")),
+        Err(fault) => fail(fault),
     }
-}
-
-fn suffix(session: &mut Session) -> Judgement {
-    text(session.platform.bytes(CL_PLATFORM_ICD_SUFFIX_KHR)).map(|suffix| format!("\"{suffix:.100}\"")).or_else(fail)
 }
 
 fn text(answer: Result<Vec<u8>, query::Error>) -> Result<String, String> {
     let bytes = answer.map_err(|error| format!("the query failed: {error}"))?;
-    CStr::from_bytes_until_nul(&bytes)
-        .map(|text| lossy(text.to_bytes()))
-        .map_err(|_| "the answer does not end with a NUL".into())
+    match CStr::from_bytes_until_nul(&bytes) {
+        Ok(text) => Ok(lossy(text.to_bytes())),
+        Err(_) => Err("the answer does not end with a NUL".into()),
+    }
 }
 
-fn versions(session: &mut Session) -> Judgement {
-    let of_devices = session
-        .devices()
-        .into_iter()
-        .map(|device| ("CL_DEVICE_VERSION", session.platform.device_bytes(device, CL_DEVICE_VERSION)));
-    let answers = [("CL_PLATFORM_VERSION", session.platform.bytes(CL_PLATFORM_VERSION))].into_iter().chain(of_devices);
+fn versions(platform: &PlatformUnderTest) -> Judgement {
+    let mut answers = vec![("CL_PLATFORM_VERSION", platform.queries.bytes(CL_PLATFORM_VERSION))];
+    for device in platform.devices() {
+        answers.push(("CL_DEVICE_VERSION", platform.queries.device_bytes(device, CL_DEVICE_VERSION)));
+    }
     let is_well_formed = |text: &str| {
         Version::parse(text.as_bytes()).is_some_and(|version| text.starts_with(&format!("OpenCL {version} ")))
     };
-    let faults = answers.filter_map(|(name, answer)| match text(answer) {
-        Ok(text) => (!is_well_formed(&text)).then(|| format!("{name} is \"{text:.100}\"")),
-        Err(fault) => Some(format!("{name}: {fault}")),
-    });
-    unless(faults.collect(), "")
+    for (name, answer) in answers {
+        match text(answer) {
+            Ok(text) if is_well_formed(&text) => {}
+            Ok(text) => journal::record_fault(name, format!("{name} is \"{text:.100}\"")),
+            Err(fault) => journal::record_fault(name, format!("{name}: {fault}")),
+        }
+    }
+    PASSED
 }

@@ -1,7 +1,8 @@
 //! That a kernel runs.
 
-use crate::check::bench::{BUFFER_BYTES, Bench};
-use crate::check::rule::{Judgement, Rule, Severity::Error, Stop, Test, fail, skip};
+use crate::check::driver::{BUFFER_BYTES, DeviceUnderTest};
+use crate::check::judgement::{Judgement, PASSED, fail, skip};
+use crate::check::rule::{Rule, Severity::Error, Test};
 use cl_abi::*;
 use std::ptr::{null, null_mut};
 
@@ -22,43 +23,42 @@ pub const RULES: &[Rule] = &[
     ),
 ];
 
-fn runs(bench: &mut Bench) -> Judgement {
-    bench.require(CL_DEVICE_AVAILABLE, "").or(skip("the device is not available"))?;
-    bench.require(CL_DEVICE_COMPILER_AVAILABLE, "compiler")?;
+fn runs(device: &DeviceUnderTest) -> Judgement {
+    if device.value::<cl_bool>(CL_DEVICE_AVAILABLE) == CL_FALSE {
+        return skip("the device is not available");
+    }
+    device.require(CL_DEVICE_COMPILER_AVAILABLE, "compiler")?;
     // Other rules skip what the driver refuses to make. This is the one that it fails.
-    run(bench).map_err(|(Stop::Fail(seen) | Stop::Skip(seen))| Stop::Fail(seen))
+    run(device).or_else(|stop| fail(stop.text()))
 }
 
-fn run(bench: &Bench) -> Judgement {
-    let (cl, context) = (bench.cl, bench.context()?);
-    let (queue, buffer) = (bench.queue(context)?, bench.buffer(context)?);
-    let (kernel, mut numbers) = (bench.kernel(context, buffer)?, vec![0u32; BUFFER_BYTES / 4]);
+fn run(device: &DeviceUnderTest) -> Judgement {
+    let (cl, context) = (device.cl, device.context()?);
+    let (queue, buffer) = (device.queue(context, 0)?, device.buffer(context)?);
+    let kernel = device.kernel(device.built_program(context)?, buffer)?;
+    let mut numbers = vec![0u32; BUFFER_BYTES / 4];
+    let (count, out) = (numbers.len(), numbers.as_mut_ptr().cast());
     let step = |function: &str, status| query::check(status).or_else(|error| fail(format!("{function} gave {error}")));
-    // SAFETY: see `subject`.
+    // SAFETY: see `driver`.
     unsafe {
-        step(
-            "clEnqueueNDRangeKernel",
-            (cl.clEnqueueNDRangeKernel)(queue, kernel, 1, null(), &numbers.len(), null(), 0, null(), null_mut()),
-        )?;
-        let out = numbers.as_mut_ptr().cast();
-        step(
-            "clEnqueueReadBuffer",
-            (cl.clEnqueueReadBuffer)(queue, buffer, CL_TRUE, 0, BUFFER_BYTES, out, 0, null(), null_mut()),
-        )?;
+        let status = (cl.clEnqueueNDRangeKernel)(queue, kernel, 1, null(), &count, null(), 0, null(), null_mut());
+        step("clEnqueueNDRangeKernel", status)?;
+        let status = (cl.clEnqueueReadBuffer)(queue, buffer, CL_TRUE, 0, BUFFER_BYTES, out, 0, null(), null_mut());
+        step("clEnqueueReadBuffer", status)?;
     }
     match (1..).zip(numbers).find(|(wanted, number)| wanted != number) {
         Some((wanted, number)) => fail(format!("work-item {} wrote {number}, not {wanted}", wanted - 1)),
-        None => Ok(String::new()),
+        None => PASSED,
     }
 }
 
-fn work_group_size(bench: &mut Bench) -> Judgement {
-    let context = bench.context()?;
-    let (kernel, limit) =
-        (bench.kernel(context, bench.buffer(context)?)?, bench.value::<usize>(CL_DEVICE_MAX_WORK_GROUP_SIZE));
-    // SAFETY: see `subject`.
+fn work_group_size(device: &DeviceUnderTest) -> Judgement {
+    let context = device.context()?;
+    let kernel = device.kernel(device.built_program(context)?, device.buffer(context)?)?;
+    let limit = device.value::<usize>(CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    // SAFETY: see `driver`.
     let ask = |room, out, size| unsafe {
-        (bench.cl.clGetKernelWorkGroupInfo)(kernel, bench.device.id(), CL_KERNEL_WORK_GROUP_SIZE, room, out, size)
+        (device.cl.clGetKernelWorkGroupInfo)(kernel, device.id(), CL_KERNEL_WORK_GROUP_SIZE, room, out, size)
     };
     let size: usize = query::value(ask).or_else(|error| fail(format!("the query failed: {error}")))?;
     let seen = format!("{size} for the kernel, {limit} for the device");

@@ -1,33 +1,21 @@
-//! The rules, by topic. `subject` states the reason for their unsafe blocks.
+//! The list of all rules. Each topic has a module, and `driver` states the reason for their unsafe blocks.
 
-mod commands;
+mod advertised;
 mod conduct;
 mod entry;
 mod extensions;
 mod icd2;
 mod kernels;
 mod objects;
-mod programs;
-mod queries;
+mod slots;
 mod tables;
 
-use super::rule::{Judgement, Rule, fail};
+use super::rule::Rule;
 
-// The sections that several topics rest on.
-const ADDING: &str = "cl_khr_icd, Adding a Vendor Library";
-const INFERRING: &str = "cl_khr_icd, Inferring Vendors From Function Call Arguments";
-const PLATFORM_INFO: &str = "OpenCL API, Querying Platform Info";
-
+/// In the order in which they are reported.
 pub fn all() -> impl Iterator<Item = &'static Rule> {
-    let objects = [objects::RULES, programs::RULES, commands::RULES, queries::RULES];
-    [entry::RULES, icd2::RULES]
-        .into_iter()
-        .chain(objects)
-        .chain([tables::RULES, extensions::RULES, kernels::RULES, conduct::RULES])
-        .flatten()
-}
-
-/// Passes with `detail`, unless there are faults.
-fn unless(faults: Vec<String>, detail: impl Into<String>) -> Judgement {
-    if faults.is_empty() { Ok(detail.into()) } else { fail(faults.join("; ")) }
+    let about_icd2 = [icd2::handshake::RULES, icd2::addresses::RULES, icd2::effects::RULES, icd2::other_loaders::RULES];
+    let about_objects = [objects::RULES, objects::beginnings::RULES];
+    let others = [tables::RULES, extensions::RULES, kernels::RULES, conduct::RULES];
+    [entry::RULES].into_iter().chain(about_icd2).chain(about_objects).chain(others).flatten()
 }

@@ -1,8 +1,24 @@
 //! The commands that make or return a handle, for `icd-scan check`.
 
+mod rules;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod text;
+
 use crate::plan::Plan;
 use anyhow::Result;
 
-pub fn files(_plan: &Plan) -> Result<Vec<(&'static str, String)>> {
-    Ok(Vec::new())
+pub fn files(plan: &Plan) -> Result<Vec<(&'static str, String)>> {
+    // `check` tests this one extension, so a plan without it has nothing to test.
+    if !plan.exceptions.extensions.contains(&"cl_khr_icd") {
+        return Ok(Vec::new());
+    }
+    let (registry, rules) = (plan.registry, &rules::OPENCL);
+    let commands = survey::handle_commands(registry, rules)?;
+    Ok(vec![
+        ("cli/src/check/api/generated/catalog.rs", text::catalog(&commands)),
+        ("cli/src/check/api/generated/commands.rs", text::typed_commands(plan, &commands, rules.helpers)?),
+        ("cli/src/check/api/generated/constants.rs", text::constants(registry, rules.constants)?),
+    ])
 }

@@ -1,0 +1,58 @@
+//! That the address query agrees with the driver's other ways of naming its functions.
+
+use crate::check::driver::PlatformUnderTest;
+use crate::check::journal;
+use crate::check::judgement::{Judgement, skip};
+use crate::check::rule::{PLATFORM_INFO, Rule, Severity::Error, Test};
+use crate::check::rules::slots;
+use crate::output::counted;
+use cl_abi::*;
+
+pub const RULES: &[Rule] = &[Rule::new(
+    "icd2.addresses",
+    Error,
+    PLATFORM_INFO,
+    "clIcdGetFunctionAddressForPlatformKHR gives no function that the driver's table or exports have under another name.",
+    Test::Platform(addresses),
+)];
+
+fn addresses(platform: &PlatformUnderTest) -> Judgement {
+    platform.require_icd2()?;
+    let code = || platform.driver.code();
+    let only_callable = |&address: &usize| if code().target(address).is_callable() { address } else { 0 };
+    let table: Vec<usize> = platform.table.iter().map(only_callable).collect();
+    let exports: Vec<usize> = slot_names().map(|name| code().own_symbol(name).unwrap_or(0)).collect();
+    let witnesses = [("in the driver's table", table), ("among the driver's exports", exports)];
+
+    let mut compared = 0;
+    for (slot, &address) in platform.functions.iter().enumerate() {
+        let own_entries: Vec<usize> =
+            witnesses.iter().filter_map(|(_, known)| known.get(slot).copied()).filter(|&entry| entry != 0).collect();
+        if address == 0 || own_entries.is_empty() || slots::NEVER_FORWARDED.contains(&slot) {
+            continue;
+        }
+        compared += 1;
+        // Several names may share a function, as those that a driver only refuses do.
+        if own_entries.contains(&address) {
+            continue;
+        }
+        // An address that is known under no name may be a wrapper, so it proves nothing.
+        for (place, known) in &witnesses {
+            if let Some(other) = (0..known.len()).find(|&other| known[other] == address && !are_aliases(slot, other)) {
+                let (name, other) = (slots::name(slot), slots::name(other));
+                journal::record_fault(name, format!("for {name} it gives what is {other} {place}"));
+                break;
+            }
+        }
+    }
+    if compared == 0 {
+        return skip("the driver has no table and no exports to compare with");
+    }
+    Ok(counted(compared, "function"))
+}
+
+/// A core function may serve for the extension that it came from.
+fn are_aliases(one: usize, other: usize) -> bool {
+    let stem = |slot| slots::name(slot).trim_end_matches("KHR").trim_end_matches("EXT");
+    stem(one) == stem(other)
+}
