@@ -1,0 +1,171 @@
+//! All that the layer keeps for one process, from its first call to its exit.
+
+use crate::objects::{Objects, Tracker};
+use crate::output::{self, Order, Sink, Stream};
+use crate::profile::Profiler;
+use crate::settings::{Settings, Tool};
+use crate::stacks::Stacks;
+use crate::sync::{Link, keep};
+use crate::trace::Tracer;
+use crate::validate::Validator;
+use crate::{clock, os};
+use icd_scan::debug_variables::{NO_FINDINGS, NO_TIMELINE};
+use std::io::IsTerminal;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+/// How far a trace may lag. It is also the most that is lost when a process is killed outright.
+const FLUSH_INTERVAL: Duration = Duration::from_millis(100);
+
+static SETTINGS: LazyLock<Settings> = LazyLock::new(Settings::of_process);
+/// A forked child starts again with none, and so inherits no lock, no total and no file.
+static CURRENT: Link<Session> = Link::empty();
+static IS_CLAIMED: AtomicBool = AtomicBool::new(false);
+/// Whether the program has the address of a function that the layer does not wrap. A forked child still has it.
+pub static HAS_UNWRAPPED_FUNCTIONS: AtomicBool = AtomicBool::new(false);
+
+pub struct Session {
+    pub tracker: Tracker,
+    pub tracer: Option<Tracer>,
+    pub validator: Option<Validator>,
+    pub profiler: Option<Profiler>,
+    pub objects: &'static Objects,
+    trace: Option<&'static Stream>,
+    timeline: Option<&'static Stream>,
+}
+
+/// False if no tool is switched on.
+pub fn start() -> bool {
+    if !SETTINGS.has_a_tool() {
+        return false;
+    }
+    for mistake in &SETTINGS.mistakes {
+        output::say(mistake);
+    }
+    if SETTINGS.trace.is_some() || SETTINGS.profile.is_some() {
+        clock::start();
+    }
+    os::at_the_very_end(finish);
+    #[cfg(unix)]
+    os::in_each_forked_child(forget);
+    true
+}
+
+#[cfg(unix)]
+extern "C" fn forget() {
+    CURRENT.set(None);
+    IS_CLAIMED.store(false, Ordering::Release);
+    crate::sync::Thread::forget_current();
+}
+
+#[inline(always)]
+pub fn current() -> &'static Session {
+    CURRENT.get().unwrap_or_else(begin)
+}
+
+/// It waits by hand, since a fork could leave a lock held.
+#[cold]
+fn begin() -> &'static Session {
+    if !IS_CLAIMED.swap(true, Ordering::AcqRel) {
+        let session = keep(Session::new(&SETTINGS));
+        CURRENT.set(Some(session));
+        session.watch_for_crashes();
+    }
+    loop {
+        match CURRENT.get() {
+            Some(session) => return session,
+            None => std::thread::sleep(Duration::from_millis(1)),
+        }
+    }
+}
+
+impl Session {
+    fn new(settings: &'static Settings) -> Self {
+        let objects = keep(Objects::new(&HAS_UNWRAPPED_FUNCTIONS));
+        let stacks = settings.validate.as_ref().map(|_| keep(Stacks::default()));
+        let trace = settings.trace.as_ref().and_then(open_trace);
+        let findings = settings.validate.as_ref().and_then(|tool| open(tool, NO_FINDINGS));
+        let timeline = settings.profile.as_ref().and_then(|tool| open(tool, NO_TIMELINE));
+        let timeline = timeline.map(|sink| keep(Profiler::open_timeline(sink)));
+        Session {
+            tracker: Tracker::new(objects, stacks),
+            tracer: trace.map(|stream| Tracer::new(stream, objects, &settings.filter)),
+            validator: stacks.map(|stacks| Validator::new(settings, objects, stacks, findings, trace)),
+            profiler: settings.profile.as_ref().map(|_| Profiler::new(objects, timeline, collect_at_exit)),
+            objects,
+            trace,
+            timeline,
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_timed(&self) -> bool {
+        self.tracer.is_some() || self.profiler.is_some()
+    }
+
+    /// Only buffered output needs it.
+    pub fn watch_for_crashes(&self) {
+        if self.trace.is_some() || self.timeline.is_some() {
+            os::watch_for_crashes(crashed);
+        }
+    }
+}
+
+fn open(tool: &Tool, placeholder: &str) -> Option<Sink> {
+    let path = tool.file.as_ref()?;
+    match output::claim(path, placeholder) {
+        Ok(sink) => Some(sink),
+        Err(error) => {
+            output::say(&format!("cannot write {}: {error}", path.display()));
+            None
+        }
+    }
+}
+
+fn open_trace(tool: &Tool) -> Option<&'static Stream> {
+    let sink = if tool.file.is_some() { open(tool, "")? } else { Sink::Stderr };
+    let stream = keep(Stream::new(sink, Order::ByStamp, ""));
+    if tool.file.is_none() && std::io::stderr().is_terminal() {
+        stream.stop_buffering();
+    } else {
+        os::spawn("ocl-debug", move || {
+            loop {
+                std::thread::sleep(FLUSH_INTERVAL);
+                stream.flush();
+            }
+        });
+    }
+    Some(stream)
+}
+
+fn crashed(cause: &str, number: u64) {
+    let Some(session) = CURRENT.get() else { return };
+    if let Some(tracer) = &session.tracer {
+        tracer.crashed(cause, number);
+    }
+    if let Some(timeline) = session.timeline {
+        timeline.flush_in_a_crash(|_| ());
+    }
+}
+
+extern "C" fn collect_at_exit() {
+    if let Some(profiler) = CURRENT.get().and_then(|session| session.profiler.as_ref()) {
+        profiler.collect_all();
+    }
+}
+
+/// Calls no driver, since drivers may be gone.
+fn finish() {
+    let Some(session) = CURRENT.get() else { return };
+    for stream in [session.trace, session.timeline].into_iter().flatten() {
+        stream.close();
+    }
+    if let Some(profiler) = &session.profiler {
+        profiler.print_tables();
+    }
+    let had_errors = session.validator.as_ref().is_some_and(Validator::finish);
+    if let (true, Some(status)) = (had_errors, SETTINGS.error_exitcode) {
+        os::exit_now(status);
+    }
+}

@@ -1,0 +1,123 @@
+//! A line for each call.
+//!
+//! The inputs are spelt before the call, and the line is finished after it. A crash therefore finds the line of the
+//! running call ready.
+
+use crate::call::Call;
+use crate::clock;
+use crate::generated::functions::{COUNT, FUNCTIONS};
+use crate::model::Function;
+use crate::objects::Objects;
+use crate::output::{PREFIX, Sink, Spool, Stream, Text};
+use crate::settings::Filter;
+use crate::show::Speller;
+use crate::sync::{Link, PerThread, Thread};
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+
+/// Enough for the longest duration and the line's end.
+const ROOM_FOR_THE_END: usize = 40;
+/// Enough for a status too, however long the inputs are.
+const ROOM_FOR_RESULTS: usize = 200;
+
+pub struct Tracer {
+    stream: &'static Stream,
+    objects: &'static Objects,
+    is_traced: [bool; COUNT],
+    running: PerThread<Running>,
+}
+
+/// The call that a thread is in, traced or not.
+#[derive(Default)]
+struct Running {
+    function: Link<Function>,
+    thread_id: AtomicU32,
+    spool: Link<Spool>,
+    /// Some programs get signals all the time, and recover.
+    was_reported: AtomicBool,
+}
+
+/// What [`Tracer::after`] needs from [`Tracer::before`].
+pub struct Entered {
+    thread: Thread,
+    running: &'static Running,
+    /// The call that this one is nested in, through a callback, and the start of that call's line.
+    outer: Option<(&'static Function, String)>,
+}
+
+impl Tracer {
+    pub fn new(stream: &'static Stream, objects: &'static Objects, filter: &Filter) -> Self {
+        let is_traced = FUNCTIONS.each_ref().map(|function| filter.allows(function.name));
+        Tracer { stream, objects, is_traced, running: PerThread::default() }
+    }
+
+    #[inline(always)]
+    fn traces(&self, call: &Call) -> bool {
+        self.is_traced.get(call.function.index) == Some(&true)
+    }
+
+    pub fn before(&'static self, call: &Call) -> Entered {
+        let thread = Thread::current();
+        let (running, spool) = (self.running.of(thread), self.stream.spool(thread));
+        let outer = running.function.get().map(|outer| (outer, String::from_utf8_lossy(spool.unfinished()).into()));
+        running.function.set(Some(call.function));
+        running.thread_id.store(thread.id, Relaxed);
+        running.spool.set(Some(spool));
+        running.was_reported.store(false, Relaxed);
+        if self.traces(call) {
+            self.stream.begin(thread, |text| {
+                text.push(Text::STAMP);
+                text.push(" tid=");
+                text.number(thread.id.into());
+                text.push(" ");
+                Speller { text, objects: self.objects }.inputs(call);
+                text.make_room(ROOM_FOR_RESULTS);
+            });
+        }
+        Entered { thread, running, outer }
+    }
+
+    pub fn after(&self, call: &Call, Entered { thread, running, outer }: Entered) {
+        if self.traces(call) {
+            self.stream.finish(thread, |text| {
+                text.stamp(clock::nanoseconds(call.ended));
+                Speller { text, objects: self.objects }.results(call);
+                text.make_room(ROOM_FOR_THE_END);
+                text.push(" <");
+                text.microseconds(clock::nanoseconds(call.ended.saturating_sub(call.started)));
+                text.push(" us>\n");
+            });
+        }
+        running.function.set(outer.as_ref().map(|(function, _)| *function));
+        if let Some((_, line)) = outer {
+            self.stream.begin(thread, |text| text.push(&line));
+        }
+    }
+
+    /// Runs in a signal handler, so it must not allocate.
+    pub fn crashed(&self, cause: &str, number: u64) {
+        self.stream.flush_in_a_crash(|sink| {
+            for running in self.running.iter() {
+                _ = running.report(sink, cause, number);
+            }
+        });
+    }
+}
+
+impl Running {
+    fn report(&self, sink: &mut Sink, cause: &str, number: u64) -> io::Result<()> {
+        let Some(function) = self.function.get().filter(|_| !self.was_reported.swap(true, Relaxed)) else {
+            return Ok(());
+        };
+        // Windows' exception codes are known in hexadecimal.
+        match number {
+            ..256 => write!(sink, "{PREFIX}: {cause} {number} arrived during")?,
+            _ => write!(sink, "{PREFIX}: {cause} {number:#X} arrived during")?,
+        }
+        match self.spool.get().and_then(|spool| spool.unfinished().get(Text::STAMP.len()..)) {
+            Some(line) => sink.write_all(line)?,
+            None => write!(sink, " tid={} {}", self.thread_id.load(Relaxed), function.name)?,
+        }
+        sink.write_all(b"\n")
+    }
+}

@@ -1,0 +1,123 @@
+//! What each function does to objects, buffers and queues. The names of functions and parameters tell.
+
+use super::catalog::Entry;
+use super::exceptions::{MEMORY_NOUNS, TOPICS, TRANSFER_WORDS};
+use super::formats::kind;
+use super::roles::{list_output, slice};
+use anyhow::{Result, bail};
+use registry_xml::CType;
+
+/// What a call does to the lifetime of objects.
+pub fn effect(entry: &Entry) -> Option<String> {
+    let name = entry.name;
+    let effect = if name.starts_with("clRetain") {
+        "Retains".into()
+    } else if name.starts_with("clRelease") {
+        "Releases".into()
+    } else if let Some(kind) = kind(&entry.signature.returns) {
+        match MEMORY_NOUNS.iter().find(|(word, _)| kind == "Memory" && name.contains(word)) {
+            Some((_, noun)) => format!("Returns {{ kind: Kind::{kind}, noun: Some(&{noun:?}) }}"),
+            None => format!("Returns {{ kind: Kind::{kind}, noun: None }}"),
+        }
+    } else if entry.find("param_value_size_ret").is_some() {
+        "Answers".into()
+    } else {
+        let at = list_output(entry).or(entry.find("event"))?;
+        let CType::Pointer { to, .. } = &entry.signature.parameters[at].ty else { return None };
+        let verb = if name.starts_with("clGet") { "Lists" } else { "Makes" };
+        format!("{verb} {{ kind: Kind::{}, at: {at} }}", kind(to)?)
+    };
+    Some(format!("Effect::{effect}"))
+}
+
+/// The callback to which the driver will hand an object. Its `user_data` is the parameter after it.
+pub fn lends(entry: &Entry) -> Result<Option<String>> {
+    for (at, parameter) in entry.signature.parameters.iter().enumerate() {
+        let CType::Callback(callback) = &parameter.ty else { continue };
+        if callback.parameters.first().and_then(|first| kind(&first.ty)).is_none() {
+            continue;
+        }
+        let between = callback.parameters.len() - 2;
+        if entry.find("user_data") != Some(at + 1) || between > 2 {
+            bail!("no rule wraps the callback {}", parameter.name);
+        }
+        return Ok(Some(format!("Some(Lends {{ at: {at}, parameters_between: {between} }})")));
+    }
+    Ok(None)
+}
+
+pub fn topic(entry: &Entry) -> Option<String> {
+    if let Some(kernel) = launched_kernel(entry) {
+        return Some(format!("Topic::Launches(Launch {{ kernel: {kernel}, range: {:?} }})", entry.find("work_dim")));
+    }
+    let (_, topic) = TOPICS.iter().find(|(start, _)| entry.name.starts_with(start))?;
+    Some(format!("Topic::{topic}"))
+}
+
+fn launched_kernel(entry: &Entry) -> Option<usize> {
+    if entry.name.starts_with("clEnqueue") || entry.name.starts_with("clCommand") { entry.find("kernel") } else { None }
+}
+
+/// The parts of buffers and images that a call touches.
+pub fn extents(entry: &Entry) -> Option<String> {
+    let mut extents = Vec::new();
+    for side in ["", "src_", "dst_"] {
+        for (memory, shape) in [("buffer", buffer_shape(entry, side)), ("image", image_shape(entry, side))] {
+            if let (Some(at), Some(shape)) = (entry.find(&format!("{side}{memory}")), shape) {
+                extents.push(format!("Extent {{ memory: {at}, shape: Shape::{shape} }}"));
+            }
+        }
+    }
+    slice(extents)
+}
+
+fn buffer_shape(entry: &Entry, side: &str) -> Option<String> {
+    let find = |name: &str| entry.find(&format!("{side}{name}")).or(entry.find(&format!("buffer_{name}")));
+    if let Some(region) = find("create_info") {
+        return Some(format!("SubBuffer {{ region: {region} }}"));
+    }
+    Some(match (find("offset"), entry.find("region")) {
+        (Some(offset), None) => format!("Bytes {{ offset: {offset}, size: {} }}", entry.find("size")?),
+        (Some(offset), Some(region)) => {
+            format!("PackedPixels {{ offset: {offset}, image: {}, region: {region} }}", any_image(entry)?)
+        }
+        (None, region) => {
+            let (origin, region, row_pitch) = (find("origin")?, region?, find("row_pitch")?);
+            let slice_pitch = find("slice_pitch")?;
+            format!("Rows {{ origin: {origin}, region: {region}, pitches: [{row_pitch}, {slice_pitch}] }}")
+        }
+    })
+}
+
+fn image_shape(entry: &Entry, side: &str) -> Option<String> {
+    let (origin, region) = (entry.find(&format!("{side}origin"))?, entry.find("region")?);
+    Some(format!("Pixels {{ origin: {origin}, region: {region} }}"))
+}
+
+fn any_image(entry: &Entry) -> Option<usize> {
+    ["image", "src_image", "dst_image"].into_iter().find_map(|name| entry.find(name))
+}
+
+/// The work on a device that a call enqueues, if it is worth timing.
+pub fn command(entry: &Entry) -> Option<String> {
+    let event = entry.find("event")?;
+    if entry.find("command_queue") != Some(0) {
+        return None;
+    }
+    let work = if let Some(kernel) = launched_kernel(entry) {
+        format!("Kernel {{ at: {kernel} }}")
+    } else if entry.name.ends_with("NativeKernel") {
+        "NativeKernel".into()
+    } else if TRANSFER_WORDS.iter().any(|word| entry.name.contains(word)) {
+        let amount = match (entry.find("size"), entry.find("region"), any_image(entry)) {
+            (Some(size), ..) => format!("Bytes {{ size: {size} }}"),
+            (None, Some(region), Some(image)) => format!("Pixels {{ image: {image}, region: {region} }}"),
+            (None, Some(region), None) => format!("Rows {{ region: {region} }}"),
+            (None, None, _) => "Unknown".into(),
+        };
+        format!("Transfer(Amount::{amount})")
+    } else {
+        return None;
+    };
+    Some(format!("Some(Command {{ event: {event}, work: Work::{work} }})"))
+}
