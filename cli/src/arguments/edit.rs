@@ -33,10 +33,15 @@ pub struct Target {
     /// Change the system's configuration, not your own
     #[arg(long)]
     pub system: bool,
+}
+
+/// The arguments of `disable` and `enable`.
+#[derive(Args)]
+pub struct Switch {
+    #[command(flatten)]
+    pub target: Target,
     /// Only for the programs whose executable has this file name, which may hold `*`
     #[arg(long, value_name = "NAME", value_hint = ValueHint::CommandName)]
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     pub program: Option<String>,
 }
-
-pub type Switch = Target;

@@ -34,7 +34,7 @@ pub fn remove(context: &Context, target: &Target) -> Result<ExitCode> {
 }
 
 pub fn disable(context: &Context, switch: &Switch) -> Result<ExitCode> {
-    let (name, scope) = (&switch.name, scope_of(switch)?);
+    let (name, scope) = (&switch.target.name, scope_of(switch)?);
     let changed = switches::disable(context, name, &scope)?;
     let meaning = Meaning::of(context, name, &scope)?;
     let pattern = &meaning.pattern;
@@ -60,7 +60,7 @@ pub fn disable(context: &Context, switch: &Switch) -> Result<ExitCode> {
 }
 
 pub fn enable(context: &Context, switch: &Switch) -> Result<ExitCode> {
-    let (name, scope) = (&switch.name, scope_of(switch)?);
+    let (name, scope) = (&switch.target.name, scope_of(switch)?);
     let changed = switches::enable(context, name, &scope)?;
     let meaning = Meaning::of(context, name, &scope)?;
     let pattern = &meaning.pattern;
@@ -99,7 +99,7 @@ fn note_if_disabled_for(context: &Context, meaning: &Meaning, scope: &Scope) {
 }
 
 fn scope_of(switch: &Switch) -> Result<Scope> {
-    let mut scope = Scope { is_system: switch.system, is_layer: switch.layer, program: None };
+    let mut scope = Scope { is_system: switch.target.system, is_layer: switch.target.layer, program: None };
     if let Some(program) = &switch.program {
         let name = Path::new(program.trim_ascii()).file_name();
         let name = name.ok_or_else(|| WrongUse(format!("`{program}` is not a program's name")))?;
