@@ -1,11 +1,60 @@
-# Windows. The import library comes from the generated list, which has x86's stdcall suffixes.
+# Cross builds for Windows, with mingw. docs/windows.md describes them.
 
-.PHONY: windows windows-x86
+.PHONY: windows windows-x86 dist-windows
 
-windows:
-	$(CARGO) build --release --target x86_64-pc-windows-gnu -p ocl-loader -p ocl-loader-tools -p mock
-	x86_64-w64-mingw32-dlltool -d loader/link/generated/OpenCL.def -l $(TARGET)/x86_64-pc-windows-gnu/release/libOpenCL.a
+WINDOWS_CRATES := -p ocl-loader -p ocl-loader-tools -p ocl-debug-layer
+WINDOWS_DIST := ocl-loader-$(VERSION)-windows
+WINDOWS_STAGE := $(TARGET)/$(WINDOWS_DIST)
+WINDOWS_FILES := OpenCL.dll ocl_debug_layer.dll icd-scan.exe cllayerinfo.exe
+# mingw's start-up code is linked into each file.
+MINGW_LICENCE ?= /usr/share/doc/mingw-w64-common/copyright
+windows_release = $(TARGET)/$(1)-pc-windows-gnu/release
 
-windows-x86:
-	$(CARGO) build --release --target i686-pc-windows-gnu -p ocl-loader
-	i686-w64-mingw32-dlltool -k -d loader/link/generated/OpenCL-x86.def -l $(TARGET)/i686-pc-windows-gnu/release/libOpenCL.a
+# The import libraries come from the generated lists, since only those have x86's stdcall suffixes.
+WINDOWS_IMPORTS := $(call windows_release,%)/import
+WINDOWS_EXPORTS = loader/link/generated/OpenCL$(if $(filter i686,$*),-x86).def
+
+.PRECIOUS: $(WINDOWS_IMPORTS)/libOpenCL.a $(WINDOWS_IMPORTS)/OpenCL.lib
+
+$(WINDOWS_IMPORTS)/libOpenCL.a: $(wildcard loader/link/generated/*.def)
+	mkdir -p $(@D)
+	$*-w64-mingw32-dlltool -k -d $(WINDOWS_EXPORTS) --temp-prefix $@. -l $@
+
+# Microsoft's linker needs its own format, which GNU's dlltool does not write.
+$(WINDOWS_IMPORTS)/OpenCL.lib: $(wildcard loader/link/generated/*.def)
+	mkdir -p $(@D)
+	llvm-dlltool -k -m $(if $(filter i686,$*),i386,i386:x86-64) -d $(WINDOWS_EXPORTS) -l $@
+
+# build_windows ARCHITECTURE. Cargo leaves a static library under the import library's name.
+define build_windows
+$(CARGO) build --release --target $(1)-pc-windows-gnu $(WINDOWS_CRATES)
+cp --remove-destination $< $(call windows_release,$(1))/libOpenCL.a
+endef
+
+windows: $(call windows_release,x86_64)/import/libOpenCL.a
+	$(call build_windows,x86_64)
+
+windows-x86: $(call windows_release,i686)/import/libOpenCL.a
+	$(call build_windows,i686)
+
+# stage_windows ARCHITECTURE,FOLDER
+define stage_windows
+install -d $(WINDOWS_STAGE)/$(2)/lib
+install -s --strip-program=$(1)-w64-mingw32-strip $(addprefix $(call windows_release,$(1))/,$(WINDOWS_FILES)) $(WINDOWS_STAGE)/$(2)
+install -m 644 $(addprefix $(call windows_release,$(1))/import/,libOpenCL.a OpenCL.lib) $(WINDOWS_STAGE)/$(2)/lib
+endef
+
+dist-windows: windows windows-x86 $(foreach architecture,x86_64 i686,$(call windows_release,$(architecture))/import/OpenCL.lib)
+	rm -rf $(WINDOWS_STAGE) $(WINDOWS_STAGE).zip
+	$(call stage_windows,x86_64,x64)
+	$(call stage_windows,i686,x86)
+	install -D -m 644 README.md $(WINDOWS_STAGE)/README.md
+	install -D -m 644 -t $(WINDOWS_STAGE)/docs docs/*.md
+	install -D -m 644 LICENSE $(WINDOWS_STAGE)/licences/LICENSE.txt
+	install -m 644 packaging/generated/licences/windows.txt $(WINDOWS_STAGE)/licences/THIRD-PARTY.txt
+	install -m 644 $(MINGW_LICENCE) $(WINDOWS_STAGE)/licences/MINGW-RUNTIME.txt
+	cd $(TARGET) && find $(WINDOWS_DIST) -type f | LC_ALL=C sort | zip -q -X -9 -@ $(WINDOWS_DIST).zip
+	rm -rf $(WINDOWS_STAGE)
+	@echo $(WINDOWS_STAGE).zip
+
+include tests/windows/tests.mk

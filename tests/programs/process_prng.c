@@ -1,6 +1,0 @@
-/* Wine 8 lacks bcryptprimitives.dll, from which Rust's std imports this function. */
-#include <windows.h>
-
-BOOLEAN NTAPI SystemFunction036(PVOID buffer, ULONG size);
-
-__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE buffer, SIZE_T size) { return SystemFunction036(buffer, (ULONG)size); }
