@@ -8,7 +8,7 @@ root=${OCL_TEST_SID:-$scratch/root}
 [[ -e $root/usr/bin/apt-get ]] || debian_root sid "$root"
 
 # The crates that the workspace names itself, at the versions that sid has.
-mapfile -t crates < <(cargo tree --locked --workspace --depth 1 --prefix none | sed -n 's/^\([^ ]*\) v[^ ]*\( (\*)\)\?$/\1/p' |
+mapfile -t crates < <(cargo tree --locked --workspace --depth 1 --no-dedupe --prefix none | sed -n 's/ v[^ ]*$//p' |
     tr _ - | sort -u | sed 's/^sha2$/sha2-0.10/; s/.*/librust-&-dev/')
 has "" in_root "$root" apt-get install -y --no-install-recommends cargo rustfmt build-essential opencl-c-headers "${crates[@]}"
 
