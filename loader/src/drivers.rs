@@ -1,11 +1,12 @@
 //! Loads the drivers, and closes those that allow it.
 
 use crate::arena::{self, Chain};
-use crate::{guards, pinning::pin, platforms};
+use crate::{guards, heap, pinning::pin, platforms};
 use icd_scan::discovery::{self, Candidate};
 use icd_scan::handshake::{Dispatching, Driver, Handshake};
 use icd_scan::os::{Library, Module};
-use icd_scan::settings::Settings;
+use icd_scan::{Skip, settings::Settings};
+use std::io::ErrorKind;
 
 static UNLOADABLE: Chain<Library> = Chain::new();
 
@@ -28,7 +29,13 @@ pub fn load(settings: &Settings, may_unload: bool) -> Vec<Candidate> {
 
 #[inline(never)]
 fn discover(settings: &Settings) -> Vec<Candidate> {
-    discovery::drivers(settings, &|| Module::ours()?.path()).candidates
+    let search = discovery::drivers(settings, &|| Module::ours()?.path());
+    for place in &search.places {
+        if matches!(&place.skip, Some(Skip::Unreadable(error)) if error.kind() == ErrorKind::OutOfMemory) {
+            heap::note_running_out();
+        }
+    }
+    search.candidates
 }
 
 #[inline(never)]

@@ -2,23 +2,28 @@
 //!
 //! A slot is *guarded* if some ICD 1 table had no usable function there at start-up. Calls to such a slot are checked.
 
-use crate::arena::Chain;
+use crate::arena::{self, Chain};
 use crate::proofs;
 use cl_abi::*;
 use icd_scan::handshake::{KnownTable, Patch, Survey};
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 /// What the loader knows of one ICD 1 table.
 struct Guard {
     table: KnownTable,
     /// The slots whose own content may be called. More are added as calls find functions in them.
     is_usable: [AtomicBool; SLOT_COUNT],
-    patches: Chain<Patch>,
-    has_own_bucket: AtomicBool,
+    /// For each slot, what to call in place of its content: a function, `NO_PATCH` or `REFUSED`. Few tables need this.
+    patches: OnceLock<&'static [AtomicUsize; SLOT_COUNT]>,
 }
 
+const NO_PATCH: usize = 0;
+const REFUSED: usize = 1;
+
 static GUARDS: Chain<Guard> = Chain::new();
+static IS_COMPLETE: AtomicBool = AtomicBool::new(false);
 static IS_GUARDED: [AtomicBool; SLOT_COUNT] = [const { AtomicBool::new(false) }; SLOT_COUNT];
 
 #[inline(never)]
@@ -29,11 +34,10 @@ pub fn add(survey: &Survey) {
     let guard = Guard {
         table: survey.table,
         is_usable: std::array::from_fn(|slot| AtomicBool::new(survey.is_direct(slot))),
-        patches: Chain::new(),
-        has_own_bucket: AtomicBool::new(false),
+        patches: OnceLock::new(),
     };
     for patch in survey.patches() {
-        guard.patches.push(patch);
+        guard.patch(patch);
     }
     for (is_guarded, is_usable) in IS_GUARDED.iter().zip(&guard.is_usable) {
         if !is_usable.load(Ordering::Relaxed) {
@@ -45,11 +49,8 @@ pub fn add(survey: &Survey) {
 
 /// Lets calls leave proofs from now on. No table is added after this.
 pub fn complete() {
-    let tables: Vec<usize> = GUARDS.iter().map(|guard| guard.table.address).collect();
-    let sharing = proofs::pick_hash(&tables);
-    for guard in GUARDS.iter() {
-        guard.has_own_bucket.store(!sharing.contains(&guard.table.address), Ordering::Release);
-    }
+    proofs::pick_hash(&GUARDS.iter().map(|guard| guard.table.address).collect::<Vec<_>>());
+    IS_COMPLETE.store(true, Ordering::Release);
 }
 
 #[inline(always)]
@@ -101,13 +102,28 @@ unsafe fn find(slot: usize, handle: *const Header) -> *mut c_void {
     if table.is_null() {
         return null_mut();
     }
-    if is_guarded(slot) && !proofs::has(table as usize, slot) {
-        if let Some(guard) = guard_of(table as usize) {
-            return guard.function(slot) as *mut c_void;
-        }
+    // SAFETY: it is called only where the slot is known to be there, or for a table of no known platform. Every loader
+    // trusts such a table.
+    let read = || unsafe { table.add(slot).read() };
+    if !is_guarded(slot) || proofs::has(table as usize, slot) {
+        return read();
     }
-    // SAFETY: the slot is known to be there, or the table is of no known platform. Every loader trusts such a table.
-    unsafe { table.add(slot).read() }
+    if let Some(replacement) = guard_of(table as usize).and_then(|guard| guard.replacement(slot)) {
+        return replacement as *mut c_void;
+    }
+    let function = read();
+    if !function.is_null() {
+        leave_proof(table as usize, slot);
+    }
+    function
+}
+
+/// A proof counts for all tables of a bucket, so none is left where another known table might lack the function.
+fn leave_proof(table: usize, slot: usize) {
+    let is_rival = |guard: &Guard| guard.table.address != table && proofs::share_a_bucket(guard.table.address, table);
+    if IS_COMPLETE.load(Ordering::Acquire) && !GUARDS.iter().any(is_rival) {
+        proofs::add(table, slot);
+    }
 }
 
 fn guard_of(table: usize) -> Option<&'static Guard> {
@@ -115,25 +131,34 @@ fn guard_of(table: usize) -> Option<&'static Guard> {
 }
 
 impl Guard {
-    /// Zero if the driver lacks it.
-    fn function(&self, slot: usize) -> usize {
-        let Some(is_usable) = self.is_usable.get(slot) else { return 0 };
-        if !is_usable.load(Ordering::Relaxed) {
-            if let Some(patch) = self.patches.iter().find(|patch| patch.slot == slot) {
-                return patch.function;
-            }
-            // A refusal is not remembered, since a driver may fill its table late.
-            let Some(found) = self.table.examine(slot) else { return 0 };
-            if found.function != found.content {
-                self.patches.push(Patch { slot, function: found.function });
-                return found.function;
-            }
+    /// None if the slot's own content may be called, and zero if the driver lacks the function.
+    fn replacement(&self, slot: usize) -> Option<usize> {
+        let Some(is_usable) = self.is_usable.get(slot) else { return Some(0) };
+        if is_usable.load(Ordering::Relaxed) {
+            return None;
+        }
+        let patch = self.patches.get().and_then(|patches| patches.get(slot));
+        match patch.map_or(NO_PATCH, |patch| patch.load(Ordering::Relaxed)) {
+            NO_PATCH => {}
+            REFUSED => return Some(0),
+            function => return Some(function),
+        }
+        // A refusal is not remembered, since a driver may fill its table late.
+        // SAFETY: a live handle has led here, so its driver is loaded.
+        let Some(found) = (unsafe { self.table.examine(slot) }) else { return Some(0) };
+        if found.function == found.content {
             is_usable.store(true, Ordering::Relaxed);
+            return None;
         }
-        if self.has_own_bucket.load(Ordering::Acquire) {
-            proofs::add(self.table.address, slot);
+        self.patch(Patch { slot, function: found.function });
+        Some(found.function)
+    }
+
+    #[inline(never)]
+    fn patch(&self, Patch { slot, function }: Patch) {
+        let patches = self.patches.get_or_init(|| arena::keep([const { AtomicUsize::new(NO_PATCH) }; SLOT_COUNT]));
+        if let Some(patch) = patches.get(slot) {
+            patch.store(if function == 0 { REFUSED } else { function }, Ordering::Relaxed);
         }
-        // SAFETY: the slot has been seen to hold a function.
-        unsafe { (self.table.address as *const usize).add(slot).read() }
     }
 }

@@ -27,6 +27,10 @@ pub fn has_run_out() -> bool {
     HAS_RUN_OUT.load(Ordering::Relaxed)
 }
 
+pub fn note_running_out() {
+    HAS_RUN_OUT.store(true, Ordering::Relaxed);
+}
+
 pub fn forget_running_out() {
     HAS_RUN_OUT.store(false, Ordering::Relaxed);
 }
@@ -47,7 +51,7 @@ unsafe impl GlobalAlloc for Heap {
         if !block.is_null() {
             return block;
         }
-        HAS_RUN_OUT.store(true, Ordering::Relaxed);
+        note_running_out();
         RESERVE.take(layout)
     }
 

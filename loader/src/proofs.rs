@@ -35,75 +35,67 @@ pub fn has(table: usize, slot: usize) -> bool {
     byte(table, slot).is_some_and(|byte| byte.load(Relaxed) & 1 << (slot % 8) != 0)
 }
 
-/// Only for a table that has a bucket to itself.
+pub fn share_a_bucket(one: usize, other: usize) -> bool {
+    let multiplier = MULTIPLIER.load(Relaxed);
+    bucket(one, multiplier) == bucket(other, multiplier)
+}
+
+/// The proof counts for every table in the same bucket.
 pub fn add(table: usize, slot: usize) {
     if let Some(byte) = byte(table, slot) {
         byte.fetch_or(1 << (slot % 8), Relaxed);
     }
 }
 
-/// Picks the hash for these distinct tables, before the first proof is added. Returns the tables that share a bucket.
-pub fn pick_hash(tables: &[usize]) -> Vec<usize> {
-    let (multiplier, sharing) = best_multiplier(tables);
-    MULTIPLIER.store(multiplier, Relaxed);
-    sharing
+/// Picks the hash for these distinct tables, before the first proof is added.
+pub fn pick_hash(tables: &[usize]) {
+    if tables.len() > 1 {
+        MULTIPLIER.store(best_multiplier(tables), Relaxed);
+    }
 }
 
-fn best_multiplier(tables: &[usize]) -> (usize, Vec<usize>) {
+fn best_multiplier(tables: &[usize]) -> usize {
+    let (mut best, mut fewest) = (FIRST_MULTIPLIER, usize::MAX);
     let mut multiplier = FIRST_MULTIPLIER;
-    let mut best = (multiplier, sharing_a_bucket(tables, multiplier));
-    for _ in 1..ATTEMPTS {
-        if best.1.is_empty() {
-            break;
+    for _ in 0..ATTEMPTS {
+        match collisions(tables, multiplier) {
+            0 => return multiplier,
+            count if count < fewest => (best, fewest) = (multiplier, count),
+            _ => {}
         }
         multiplier = multiplier.wrapping_mul(FIRST_MULTIPLIER);
-        let sharing = sharing_a_bucket(tables, multiplier);
-        if sharing.len() < best.1.len() {
-            best = (multiplier, sharing);
-        }
     }
     best
 }
 
-fn sharing_a_bucket(tables: &[usize], multiplier: usize) -> Vec<usize> {
-    if tables.len() < 2 {
-        return Vec::new();
-    }
-    let mut counts = vec![0u8; BUCKETS];
+fn collisions(tables: &[usize], multiplier: usize) -> usize {
+    let mut taken = [0u8; BUCKETS / 8];
     for &table in tables {
-        if let Some(count) = counts.get_mut(bucket(table, multiplier)) {
-            *count = count.saturating_add(1);
+        let bucket = bucket(table, multiplier);
+        if let Some(byte) = taken.get_mut(bucket / 8) {
+            *byte |= 1 << (bucket % 8);
         }
     }
-    tables.iter().copied().filter(|&table| counts.get(bucket(table, multiplier)) != Some(&1)).collect()
+    tables.len() - taken.iter().map(|byte| byte.count_ones() as usize).sum::<usize>()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// Scattered as the tables of real libraries are.
-    fn tables(count: usize) -> Vec<usize> {
-        (1..=count).map(|number| 0x1000_0000 + number * number * 0x1238).collect()
-    }
-
     #[test]
     fn a_hundred_tables_get_a_bucket_each() {
-        let tables = tables(100);
-        let (multiplier, sharing) = best_multiplier(&tables);
+        let tables: Vec<usize> = (1..=100).map(|number| 0x1000_0000 + number * number * 0x1238).collect();
+        let multiplier = best_multiplier(&tables);
         let buckets: std::collections::BTreeSet<_> = tables.iter().map(|&table| bucket(table, multiplier)).collect();
-        assert_eq!((buckets.len(), sharing.len()), (100, 0));
+        assert_eq!(buckets.len(), 100);
     }
 
     #[test]
-    fn tables_that_share_a_bucket_are_all_named() {
-        let tables = tables(500);
-        let (multiplier, sharing) = best_multiplier(&tables);
-        assert!(!sharing.is_empty());
-        for &table in &tables {
-            let mates = tables.iter().filter(|&&other| bucket(other, multiplier) == bucket(table, multiplier));
-            assert_eq!(sharing.contains(&table), mates.count() > 1);
-        }
+    fn another_hash_is_picked_for_tables_that_collide() {
+        let rival = (0x1008..).step_by(8).find(|&table| share_a_bucket(0x1000, table)).unwrap_or_default();
+        assert_eq!(collisions(&[0x1000, rival], FIRST_MULTIPLIER), 1);
+        assert_eq!(collisions(&[0x1000, rival], best_multiplier(&[0x1000, rival])), 0);
     }
 
     #[test]

@@ -37,6 +37,9 @@ fn start() -> Progress {
     }
     platforms::complete(&settings, &sources);
     layers::load(&settings);
+    if heap::has_run_out() {
+        log::warn!("memory ran out during start-up, so drivers or layers may be missing");
+    }
     teardown::prepare(&settings);
     layers::publish();
     Progress::Done

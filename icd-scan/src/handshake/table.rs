@@ -1,7 +1,8 @@
 //! Finds out which slots of an ICD 1 driver's table can be called.
 //!
-//! The table has no length. At start-up, only the slots that the driver's version promises are read. Real drivers both
-//! understate their version and keep other data behind a short table, so any other slot is judged when it is called.
+//! The table has no length. Real drivers both understate their version and keep other data behind a short table. So
+//! the survey takes the slots that the version promises, and then more for as long as they look like slots. A zero
+//! proves nothing, since it may be data that changes later: such a slot is judged again when it is called.
 
 use super::code_map::{CodeMap, Target};
 use crate::os::{self, Library};
@@ -11,7 +12,7 @@ use cl_abi::{SLOT_COUNT, Version, slot_name};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Patch {
     pub slot: usize,
-    /// What to call instead.
+    /// What to call instead, or zero.
     pub function: usize,
 }
 
@@ -28,7 +29,9 @@ pub struct Entry {
 pub struct KnownTable {
     pub address: usize,
     /// The table reaches at least this far, since the slot before holds a function.
-    length: usize,
+    shortest: usize,
+    /// It reaches at most this far, since data or unreadable memory follows.
+    longest: usize,
     library: Library,
 }
 
@@ -41,25 +44,49 @@ pub struct Survey {
 impl Survey {
     /// Reads the slots of OpenCL 1.0, which are needed to ask for the real version.
     pub fn new(address: usize, code: &mut CodeMap) -> Self {
-        let table = KnownTable { address, length: 0, library: code.library };
+        let table = KnownTable { address, shortest: 0, longest: 0, library: code.library };
         let mut survey = Survey { table, entries: Vec::with_capacity(SLOT_COUNT) };
-        survey.extend(Version::FIRST, code);
+        survey.take_promised(Version::FIRST, code);
         survey
     }
 
-    /// Reads the slots that `version` promises, as far as the memory is readable.
+    /// Reads the rest of the table, which belongs to a platform of this version.
     pub fn extend(&mut self, version: Version, code: &mut CodeMap) {
+        self.take_promised(version, code);
         let _guesswork = os::Guesswork::begin();
-        for content in self.table.read(self.entries.len(), version.table_length()) {
-            let slot = self.entries.len();
-            let function = code.usable(content, slot);
-            self.entries.push(Entry { content, function });
-            if function != 0 {
-                self.table.length = slot + 1;
+        for content in self.read_up_to(SLOT_COUNT) {
+            if !could_fill_a_slot(content, code) {
+                break;
             }
-            if function != content {
-                log_replacement(slot, function);
-            }
+            self.take(content, code);
+        }
+    }
+
+    fn take_promised(&mut self, version: Version, code: &mut CodeMap) {
+        let _guesswork = os::Guesswork::begin();
+        for content in self.read_up_to(version.table_length()) {
+            self.take(content, code);
+        }
+    }
+
+    fn read_up_to(&self, end_slot: usize) -> Vec<usize> {
+        let first_slot = self.entries.len();
+        os::read_words(self.table.address + first_slot * size_of::<usize>(), end_slot.saturating_sub(first_slot))
+    }
+
+    fn take(&mut self, content: usize, code: &mut CodeMap) {
+        let slot = self.entries.len();
+        self.table.longest = slot + 1;
+        if content == 0 {
+            return self.entries.push(Entry { content: 0, function: 0 });
+        }
+        let function = code.usable(content, slot);
+        self.entries.push(Entry { content, function });
+        if function != 0 {
+            self.table.shortest = slot + 1;
+        }
+        if function != content {
+            log_replacement(slot, function);
         }
     }
 
@@ -81,33 +108,36 @@ impl Survey {
     }
 
     pub fn patches(&self) -> impl Iterator<Item = Patch> {
-        let is_patched = |(_, entry): &(usize, &Entry)| entry.function != 0 && entry.function != entry.content;
+        let is_patched = |(_, entry): &(usize, &Entry)| entry.function != entry.content;
         self.entries.iter().enumerate().filter(is_patched).map(|(slot, entry)| Patch { slot, function: entry.function })
     }
 }
 
 impl KnownTable {
-    /// Judges a slot by what it holds now. None if that is no function, or if the table seems to end before it.
-    pub fn examine(&self, slot: usize) -> Option<Entry> {
+    /// Judges a slot that had no function at start-up. None if it still has none, or if data lies before it.
+    ///
+    /// # Safety
+    /// The driver is still loaded.
+    pub unsafe fn examine(&self, slot: usize) -> Option<Entry> {
+        if slot >= self.longest {
+            return None;
+        }
         let _guesswork = os::Guesswork::begin();
-        let first = self.length.min(slot);
-        let words = self.read(first, slot + 1);
-        let content = *words.get(slot - first)?;
+        // SAFETY: the survey could read these words. They may lie past the driver's object, hence volatile.
+        let read = |slot| unsafe { (self.address as *const usize).add(slot).read_volatile() };
+        let content = read(slot);
+        // This is the usual answer, and it needs none of the dynamic linker's locks.
         if content == 0 {
             return None;
         }
         let mut code = CodeMap::new(self.library);
-        if !words.iter().all(|&word| could_fill_a_slot(word, &mut code)) {
+        if !(self.shortest.min(slot)..=slot).all(|slot| could_fill_a_slot(read(slot), &mut code)) {
             return None;
         }
         match code.usable(content, slot) {
             0 => None,
             function => Some(Entry { content, function }),
         }
-    }
-
-    fn read(&self, first_slot: usize, end_slot: usize) -> Vec<usize> {
-        os::read_words(self.address + first_slot * size_of::<usize>(), end_slot.saturating_sub(first_slot))
     }
 }
 
@@ -147,24 +177,28 @@ mod tests {
         survey
     }
 
-    #[test]
-    fn only_declared_slots_that_hold_code_are_direct() {
-        let mut table = vec![function(); SLOT_COUNT];
-        (table[5], table[6]) = (0, DATA.as_ptr() as usize);
-        let survey = survey(&table, VERSION_1_2);
-        let indirect: Vec<_> = (0..SLOT_COUNT).filter(|&slot| !survey.is_direct(slot)).collect();
-        assert_eq!(indirect, [5, 6].into_iter().chain(VERSION_1_2.table_length()..SLOT_COUNT).collect::<Vec<_>>());
-        assert_eq!((survey.table.examine(5), survey.table.examine(6)), (None, None));
+    fn indirect(survey: &Survey) -> Vec<usize> {
+        (0..SLOT_COUNT).filter(|&slot| !survey.is_direct(slot)).collect()
     }
 
     #[test]
-    fn a_later_slot_counts_unless_data_comes_before_it() {
+    fn data_in_a_promised_slot_spoils_only_that_slot() {
+        let mut table = vec![function(); SLOT_COUNT];
+        (table[5], table[6]) = (0, DATA.as_ptr() as usize);
+        let survey = survey(&table, VERSION_1_2);
+        assert_eq!(indirect(&survey), [5, 6]);
+        assert_eq!(survey.patches().collect::<Vec<_>>(), [Patch { slot: 6, function: 0 }]);
+    }
+
+    #[test]
+    fn data_in_a_later_slot_ends_the_table() {
         for data in [1, DATA.as_ptr() as usize, os::global_symbol(c"malloc").unwrap()] {
             let mut table = vec![function(); SLOT_COUNT];
             (table[110], table[130]) = (0, data);
-            let known = survey(&table, VERSION_1_2).table;
-            let usable: Vec<_> = (108..SLOT_COUNT).filter(|&slot| known.examine(slot).is_some()).collect();
-            assert_eq!(usable, (108..130).filter(|&slot| slot != 110).collect::<Vec<_>>());
+            assert_eq!(
+                indirect(&survey(&table, VERSION_1_2)),
+                Vec::from_iter([110].into_iter().chain(130..SLOT_COUNT))
+            );
         }
     }
 
@@ -173,10 +207,13 @@ mod tests {
         let mut table = vec![0; SLOT_COUNT];
         table[..100].fill(function());
         let known = survey(&table, Version::new(3, 0)).table;
-        let mut examine_with = |content| {
-            *std::hint::black_box(&mut table[120]) = content;
-            known.examine(120).map(|entry| entry.function)
+        let mut examine_with = |(before, content)| {
+            (table[119], table[120]) = (before, content);
+            std::hint::black_box(&mut table);
+            // SAFETY: the table is still there.
+            unsafe { known.examine(120) }.map(|entry| entry.function)
         };
-        assert_eq!([0, 7, function()].map(&mut examine_with), [None, None, Some(function())]);
+        let changes = [(0, 0), (0, 7), (7, function()), (0, function())];
+        assert_eq!(changes.map(&mut examine_with), [None, None, None, Some(function())]);
     }
 }

@@ -19,21 +19,26 @@ impl Drop for Guesswork {
     }
 }
 
-/// A client request, as valgrind's manual describes them.
-#[cfg(all(target_os = "linux", target_arch = "x86_64", target_pointer_width = "64"))]
+/// A client request, as valgrind's manual describes them. It begins with rotations that add up to full turns, so on a
+/// real processor it changes nothing.
 fn change_silence(step: isize) {
     const CHANGE_ERROR_DISABLEMENT: isize = 0x1801;
     let request = [CHANGE_ERROR_DISABLEMENT, step, 0, 0, 0, 0];
-    // SAFETY: the rotations add up to two full turns, so on a real processor these instructions change nothing.
+    let _request = request.as_ptr();
+    // SAFETY: only the register for the answer changes.
+    #[cfg(all(target_os = "linux", target_arch = "x86_64", target_pointer_width = "64"))]
     unsafe {
         std::arch::asm!(
             "rol rdi, 3", "rol rdi, 13", "rol rdi, 61", "rol rdi, 51", "xchg rbx, rbx",
-            in("rax") request.as_ptr(),
-            out("rdx") _,
-            options(nostack),
+            in("rax") _request, out("rdx") _, options(nostack),
+        );
+    }
+    // SAFETY: as above.
+    #[cfg(all(target_os = "linux", target_arch = "aarch64"))]
+    unsafe {
+        std::arch::asm!(
+            "ror x12, x12, #3", "ror x12, x12, #13", "ror x12, x12, #51", "ror x12, x12, #61", "orr x10, x10, x10",
+            in("x4") _request, out("x3") _, options(nostack),
         );
     }
 }
-
-#[cfg(not(all(target_os = "linux", target_arch = "x86_64", target_pointer_width = "64")))]
-fn change_silence(_step: isize) {}

@@ -17,16 +17,29 @@ const PLACES: [&[u8]; 5] = [
 
 /// `constants` are the read-only parts of a library.
 pub fn looks_for_drivers(constants: &[&[u8]]) -> bool {
-    let size: usize = constants.iter().map(|part| part.len()).sum();
-    size <= LARGEST_LOADER && constants.iter().any(|part| names_a_place(part))
+    is_small(constants) && holds_any(constants, &PLACES)
 }
 
-fn names_a_place(mut bytes: &[u8]) -> bool {
-    while let [first, rest @ ..] = bytes {
-        if *first == b'O' && PLACES.iter().any(|place| bytes.starts_with(place)) {
-            return true;
+/// A library with a loader's symbols that knows nothing of cl_khr_icd is no driver. It can only forward to a loader.
+pub fn knows_nothing_of_icd(constants: &[&[u8]]) -> bool {
+    is_small(constants) && !holds_any(constants, &[b"cl_khr_icd", b"clIcdGetPlatformIDsKHR"])
+}
+
+fn is_small(constants: &[&[u8]]) -> bool {
+    constants.iter().map(|part| part.len()).sum::<usize>() <= LARGEST_LOADER
+}
+
+/// The texts all begin with the same byte.
+fn holds_any(constants: &[&[u8]], texts: &[&[u8]]) -> bool {
+    let first_byte = texts.first().and_then(|text| text.first());
+    for &part in constants {
+        let mut bytes = part;
+        while let [first, rest @ ..] = bytes {
+            if Some(first) == first_byte && texts.iter().any(|text| bytes.starts_with(text)) {
+                return true;
+            }
+            bytes = rest;
         }
-        bytes = rest;
     }
     false
 }

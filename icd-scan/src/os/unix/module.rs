@@ -73,11 +73,27 @@ impl Module {
     /// A loader has a loader's symbols, and looks for drivers. With the symbols alone, it is a driver that can stand in
     /// for a loader.
     pub fn is_loader(&self) -> bool {
+        self.is_like_a_loader_and(crate::os::looks_for_drivers)
+    }
+
+    /// Whether it is a loader, or a stub that forwards to one. Neither may be called as a driver.
+    pub fn is_loader_or_stub(&self) -> bool {
+        self.is_like_a_loader_and(|constants| {
+            crate::os::looks_for_drivers(constants) || crate::os::knows_nothing_of_icd(constants)
+        })
+    }
+
+    fn is_like_a_loader_and(&self, has_marks: fn(&[&[u8]]) -> bool) -> bool {
         if self.is_program() {
             return false;
         }
-        self.is_ours()
-            || (self.with_library(|own| self.has_loaders_symbols(own)) == Some(true) && self.looks_for_drivers())
+        if self.is_ours() {
+            return true;
+        }
+        // SAFETY: the segments are readable while the module is mapped, and nothing writes to them.
+        let bytes = |part: &Range<usize>| unsafe { std::slice::from_raw_parts(part.start as *const u8, part.len()) };
+        self.with_library(|own| self.has_loaders_symbols(own)) == Some(true)
+            && has_marks(&self.constants.iter().map(bytes).collect::<Vec<_>>())
     }
 
     fn has_loaders_symbols(&self, library: Library) -> bool {
@@ -86,12 +102,6 @@ impl Module {
         defines(c"clGetPlatformIDs")
             && !defines(c"clIcdGetPlatformIDsKHR")
             && (file.starts_with(b"libOpenCL") || has_loaders_versions(library))
-    }
-
-    fn looks_for_drivers(&self) -> bool {
-        // SAFETY: the segments are readable while the module is mapped, and nothing writes to them.
-        let bytes = |part: &Range<usize>| unsafe { std::slice::from_raw_parts(part.start as *const u8, part.len()) };
-        crate::os::looks_for_drivers(&self.constants.iter().map(bytes).collect::<Vec<_>>())
     }
 
     fn with_library<T>(&self, inspect: impl FnOnce(Library) -> T) -> Option<T> {

@@ -30,9 +30,10 @@ fn a_driver_that_can_stand_in_for_a_loader_is_a_driver(world: &World) {
 
 fn a_loader_without_symbol_versions_is_never_called(world: &World) {
     world.register("vendors/a.icd", plain::library(world, "unversioned_loader", "libOpenCL.so", &[]));
+    world.register("vendors/b.icd", plain::library(world, "unversioned_loader", "libOpenCL-stub.so", &["-DSTUB"]));
     world.install(Script::new("good"));
     assert_eq!(world.set("OCL_ICD_LOG", "warn").names(), ["good"]);
-    assert_contains(&world.output(), &["is an OpenCL loader"]);
+    assert_eq!(world.output().matches("is an OpenCL loader").count(), 2);
 }
 
 fn an_icd2_platform_gets_its_data_before_any_query(world: &World) {

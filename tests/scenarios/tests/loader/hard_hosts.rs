@@ -16,6 +16,7 @@ scenarios![
     start_up_fits_the_smallest_stack,
     valgrind_sees_nothing_of_a_short_table_on_the_heap: VALGRIND,
     a_race_detector_sees_that_start_up_comes_first: THREAD_SANITIZER,
+    a_call_after_start_up_needs_no_lock_of_the_dynamic_linker,
     a_short_table_is_safe_where_the_futex_probe_is_forbidden,
 ];
 
@@ -89,6 +90,21 @@ fn a_race_detector_sees_that_start_up_comes_first(world: &World) {
         Ok(())
     };
     assert_eq!(unsafe { program.pre_exec(without_randomness) }.run().expect_code(0).stderr, "");
+}
+
+/// A library's destructor may wait for a thread that uses OpenCL, and `dlclose` holds such a lock meanwhile.
+fn a_call_after_start_up_needs_no_lock_of_the_dynamic_linker(world: &World) {
+    unsafe extern "C" fn while_locked(_: *mut libc::dl_phdr_info, _: usize, loader: *mut c_void) -> i32 {
+        let loader = unsafe { &*loader.cast::<Loader>() };
+        let calls =
+            || unsafe { [loader.cl.clRetainDevice, loader.cl.clReleaseDevice].map(|call| call(loader.object())) };
+        let statuses = std::thread::scope(|scope| scope.spawn(calls).join().unwrap());
+        if statuses == [CL_SUCCESS, CL_INVALID_OPERATION] { 1 } else { 2 }
+    }
+    world.install(Script::new("understated").declaring("1.1", 149).lacking("clReleaseDevice"));
+    let mut loader = world.load();
+    loader.platforms();
+    assert_eq!(unsafe { libc::dl_iterate_phdr(Some(while_locked), (&raw mut loader).cast()) }, 1);
 }
 
 fn a_short_table_is_safe_where_the_futex_probe_is_forbidden(world: &World) {
