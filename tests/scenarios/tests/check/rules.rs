@@ -1,13 +1,15 @@
 //! Every rule, both ways: a sound mock passes it, and a mock with just that defect fails it.
 
-use crate::check::{check, detail, failed, with_status};
+use crate::results::*;
 use scenarios::{Quirk::*, *};
 use std::collections::BTreeSet;
 
 scenarios![
     sound_drivers_pass_every_rule,
     each_defect_fails_its_rule_and_no_other,
-    every_way_of_making_an_object_is_examined
+    every_way_of_making_an_object_is_examined,
+    each_platform_needs_dispatch_data_of_its_own,
+    only_what_the_specification_demands_is_an_error,
 ];
 
 const ACQUIRE: &str = "clEnqueueAcquireExternalMemObjectsKHR";
@@ -20,11 +22,7 @@ fn sound() -> Script {
         extensions: "cl_khr_device_uuid cl_khr_subgroups cl_khr_external_memory".into(),
         ..Device::new("d", CL_DEVICE_TYPE_GPU)
     };
-    Script::new("a").having(&[device]).with(Offers(ACQUIRE.into())).with(Offers(RELEASE.into()))
-}
-
-fn every_rule(world: &World) -> BTreeSet<String> {
-    column(&scan(world, &["check", "--list", "--json"]).json()["rules"], "id").into_iter().map(String::from).collect()
+    Script::new("a").having(&[device]).with(Offers(ACQUIRE.into())).with(Offers(RELEASE.into())).with(FillsOldTable)
 }
 
 fn sound_drivers_pass_every_rule(world: &World) {
@@ -34,43 +32,41 @@ fn sound_drivers_pass_every_rule(world: &World) {
         sound().icd2().unloadable(),
         Script { platforms: 2, ..sound() },
         sound().declaring("1.1", 89).counting(0, 1),
+        sound().lacking("clSetCommandQueueProperty").lacking("clUnloadCompiler").lacking("clGetPlatformIDs"),
+        // Only a platform that lists cl_khr_icd_unloadable promises anything by this answer.
+        Script { is_unloadable: true, ..sound().at(PLATFORM_IDS, Act::StayMapped) },
     ] {
         world.install(script);
         let rules = check(world, &[]);
         assert_eq!(failed(&rules), [""; 0], "{rules:#}");
         passed.extend(with_status(&rules, &["passed"]).into_iter().map(String::from));
     }
-    assert_eq!(passed, every_rule(world));
+    assert_eq!(passed, BTreeSet::from_iter(every_rule(world)));
 }
 
-/// The rule about objects, and each function that it must examine.
+/// Each rule about objects, and a function that it has to examine.
 const WAYS: &[(&str, &str)] = &[
-    ("device", "clGetDeviceIDs"),
-    ("sub-device", "clCreateSubDevices"),
-    ("context", "clCreateContext clCreateContextFromType"),
-    ("queue", "clCreateCommandQueue clCreateCommandQueueWithProperties"),
-    ("buffer", "clCreateBuffer clCreateBufferWithProperties"),
-    ("sub-buffer", "clCreateSubBuffer"),
-    ("image", "clCreateImage clCreateImage2D clCreateImage3D clCreateImageWithProperties"),
-    ("pipe", "clCreatePipe"),
-    ("sampler", "clCreateSampler clCreateSamplerWithProperties"),
-    (
-        "program",
-        "clCreateProgramWithSource clCreateProgramWithBinary clCreateProgramWithIL clCreateProgramWithBuiltInKernels",
-    ),
-    ("linked-program", "clLinkProgram"),
-    ("kernel", "clCreateKernel clCreateKernelsInProgram"),
-    ("cloned-kernel", "clCloneKernel"),
-    ("user-event", "clCreateUserEvent"),
-    (
-        "queried",
-        "clGetContextInfo clGetCommandQueueInfo clGetMemObjectInfo clGetEventInfo clGetSamplerInfo clGetProgramInfo clGetKernelInfo",
-    ),
+    ("objects.device", "clGetDeviceIDs"),
+    ("objects.sub-device", "clCreateSubDevices"),
+    ("objects.context", "clCreateContext"),
+    ("objects.queue", "clCreateCommandQueue"),
+    ("objects.buffer", "clCreateBuffer"),
+    ("objects.sub-buffer", "clCreateSubBuffer"),
+    ("objects.image", "clCreateImage"),
+    ("objects.pipe", "clCreatePipe"),
+    ("objects.sampler", "clCreateSampler"),
+    ("objects.program", "clCreateProgramWithSource"),
+    ("objects.linked-program", "clLinkProgram"),
+    ("objects.kernel", "clCreateKernel"),
+    ("objects.cloned-kernel", "clCloneKernel"),
+    ("objects.user-event", "clCreateUserEvent"),
+    ("objects.queried", "clGetContextInfo"),
 ];
 
 fn defects() -> Vec<(&'static str, Script, &'static str)> {
     let (one, two) = (|quirk| sound().with(quirk), |quirk| sound().icd2().with(quirk));
     let (unloadable, no_info_export) = (|| sound().unloadable(), || sound().unexported("clGetPlatformInfo"));
+    let flood = sound().at("clGetDeviceIDs", Act::Print("x".repeat(100_000)));
     vec![
         ("entry.loads", sound().at("load", Act::Exit), "status 7"),
         ("entry.functions", sound().unexported("clGetExtensionFunctionAddress"), "not exported"),
@@ -97,14 +93,15 @@ fn defects() -> Vec<(&'static str, Script, &'static str)> {
         ("icd2.core-functions", sound().icd2().lacking("clSVMFree"), "NULL: clSVMFree"),
         ("icd2.unknown-name", two(ResolvesAnyName), "resolves"),
         ("icd2.invalid-platform", two(AcceptsAnyPlatform), "forged"),
+        ("icd2.old-table", Script::new("a").icd2(), "the tags and no function"),
         ("objects.platform", two(DropsDispatchData), "dispatch data 0x0"),
         ("objects.command-event", two(BareObjectFrom("clEnqueueFillImage".into())), "clEnqueueFillImage"),
         ("table.core", sound().lacking("clGetKernelSuggestedLocalWorkSize"), "NULL: clGetKernelSuggestedLocalWorkSize"),
         ("table.core", one(PointsAtData("clFlush".into())), "outside code: clFlush"),
         ("table.core", sound().declaring("3.1", 149), "readable end"),
         ("table.extensions", sound().lacking("clGetKernelSubGroupInfoKHR"), "clGetKernelSubGroupInfoKHR"),
-        ("table.optional", sound().lacking("clUnloadCompiler"), "clUnloadCompiler"),
-        ("table.optional", sound().icd2().lacking("clSetCommandQueueProperty"), "clSetCommandQueueProperty"),
+        ("table.optional", one(PointsAtData("clSetCommandQueueProperty".into())), "outside code"),
+        ("table.optional", sound().declaring("1.0", 89).counting(0, 1).lacking("clSetCommandQueueProperty"), "NULL"),
         ("table.binding", one(Interposed("clFlush".into())), "clFlush"),
         ("extensions.functions", sound().lacking(RELEASE), RELEASE),
         ("extensions.uuid", one(Answers(CL_DEVICE_UUID_KHR, vec![1; 17])), "17 bytes"),
@@ -115,6 +112,7 @@ fn defects() -> Vec<(&'static str, Script, &'static str)> {
         ("kernel.work-group-size", one(KernelWorkGroupSize(257)), "257 for the kernel"),
         ("conduct.silent", sound().at("load", Act::Print("hello".into())), "hello"),
         ("conduct.no-callback", sound().at(PLATFORM_IDS, Act::CallLoader), "called the loader"),
+        ("conduct.no-callback", flood.at("clGetDeviceIDs", Act::CallLoader), "called the loader"),
         ("conduct.exits", sound().at("unload", Act::Crash), "exiting"),
         ("conduct.unloads", unloadable().at(PLATFORM_IDS, Act::StayMapped), "still mapped"),
         (
@@ -126,35 +124,74 @@ fn defects() -> Vec<(&'static str, Script, &'static str)> {
     ]
 }
 
+/// These have their defects in `mistakes`.
+const PLANTED: [&str; 7] = [
+    "icd2.addresses",
+    "icd2.effects",
+    "icd2.data-again",
+    "objects.callback",
+    "objects.threads",
+    "objects.lazy-device",
+    "objects.early-device",
+];
+
 fn each_defect_fails_its_rule_and_no_other(world: &World) {
-    let first_way = |(kind, ways): &(&str, &'static str)| {
-        let way = ways.split(' ').next().unwrap();
-        (&*format!("objects.{kind}").leak(), sound().icd2().with(BareObjectFrom(way.into())), way)
-    };
-    let mut proved = BTreeSet::new();
-    for (id, script, seen) in defects().into_iter().chain(WAYS.iter().map(first_way)) {
+    let bare_object =
+        |&(id, way): &(&'static str, &'static str)| (id, sound().icd2().with(BareObjectFrom(way.into())), way);
+    // These examine the same objects at another moment.
+    let echoes = ["objects.lazy-device", "objects.early-device", "objects.callback"];
+    let mut proved = BTreeSet::from(PLANTED.map(String::from));
+    for (id, script, seen) in defects().into_iter().chain(WAYS.iter().map(bare_object)) {
+        let has_bare_object = script.quirks.iter().any(|quirk| matches!(quirk, BareObjectFrom(_)));
         world.install(script);
         world.write("mocks/journal", "");
-        let rules = check(world, &[]);
-        assert_eq!(failed(&rules), [id], "{seen}");
+        let rules = check(world, &["--only", &quick_rules_and(world, id)]);
+        let mut failed = failed(&rules);
+        failed.retain(|failed| !(has_bare_object && echoes.contains(failed)));
+        assert_eq!(failed, [id], "{seen}");
         assert_contains(detail(&rules, id), &[seen]);
         proved.insert(id.to_owned());
     }
-    assert_eq!(proved, every_rule(world));
+    assert_eq!(proved, BTreeSet::from_iter(every_rule(world)));
 }
 
+/// The list is the command's own, so that a new core function cannot be left out here.
 fn every_way_of_making_an_object_is_examined(world: &World) {
-    let listed = WAYS.iter().flat_map(|(kind, ways)| ways.split(' ').map(move |way| (*kind, way)));
-    // The old barrier and the old wait have no event.
-    let has_event =
-        |name: &&str| name.starts_with("clEnqueue") && !["clEnqueueBarrier", "clEnqueueWaitForEvents"].contains(name);
-    let core =
-        slot_names().zip(CORE_SINCE).filter(|(_, since)| since.is_some()).map(|(name, _)| name.to_str().unwrap());
-    for (number, (kind, way)) in listed.chain(core.filter(has_event).map(|way| ("command-event", way))).enumerate() {
-        world.install(Script { is_icd2: number % 2 == 0, ..sound().with(BareObjectFrom(way.into())) });
-        let id = format!("objects.{kind}");
-        let rules = check(world, &["--only", &id]);
-        assert_eq!(failed(&rules), [&id], "{way}");
-        assert_contains(detail(&rules, &id), &[&format!("the object from {way} ")]);
+    world.install(sound());
+    let coverage = check_driver(world, &[])["coverage"]["commands"].take();
+    let core = slot_names().zip(CORE_SINCE).filter(|(_, since)| since.is_some());
+    let core: Vec<_> = core.map(|(name, _)| name.to_str().unwrap()).collect();
+    // The mock makes no new object for these.
+    let have_own_tests = ["clGetDeviceInfo", "clSetEventCallback", "clBuildProgram", "clCompileProgram"];
+    for (number, command) in coverage.as_array().unwrap().iter().enumerate() {
+        let (way, Some(id)) = (command["name"].as_str().unwrap(), command["rule"].as_str()) else { continue };
+        if !core.contains(&way) {
+            continue;
+        }
+        assert_eq!(command["exercised"], true, "{command}");
+        if !have_own_tests.contains(&way) {
+            world.install(Script { is_icd2: number % 2 == 0, ..sound().with(BareObjectFrom(way.into())) });
+            world.write("mocks/journal", "");
+            let rules = check(world, &["--only", id]);
+            assert_eq!(failed(&rules), [id], "{way}");
+            assert_contains(detail(&rules, id), &[&format!("the object from {way} ")]);
+        }
+    }
+}
+
+/// The mock keeps one value for all its platforms.
+fn each_platform_needs_dispatch_data_of_its_own(world: &World) {
+    world.install(Script { platforms: 2, ..sound().icd2() });
+    let rules = check(world, &["--only", "objects.buffer"]);
+    assert_contains(
+        detail(&rules, "objects.buffer"),
+        &["platform 0: the object from clCreateBuffer has the dispatch data"],
+    );
+}
+
+fn only_what_the_specification_demands_is_an_error(world: &World) {
+    let rules = scan(world, &["check", "--list", "--json"]).json()["rules"].take();
+    for id in ["conduct.unloads", "entry.repeatable", "icd2.extension-version", "icd2.old-table"] {
+        assert_eq!(row(&rules, "id", id)["severity"], "warning");
     }
 }

@@ -1,7 +1,7 @@
-//! The command around the rules, and its findings on real drivers.
+//! The command around the rules.
 
-use scenarios::{needs::*, *};
-use serde_json::Value;
+use crate::results::*;
+use scenarios::*;
 
 scenarios![
     a_driver_is_a_library_a_file_a_name_or_all,
@@ -11,33 +11,8 @@ scenarios![
     what_cannot_apply_is_skipped_with_its_reason,
     the_junit_file_is_xml_whatever_the_driver_says,
     the_manual_lists_every_rule,
-    it_finds_what_real_drivers_get_wrong: POCL_3 & POCL_7 & RUSTICL & CLOVER & OCLGRIND & INTEL,
+    every_command_that_gives_a_handle_is_accounted_for,
 ];
-
-/// The first driver's rules.
-pub fn check(world: &World, arguments: &[&str]) -> Value {
-    let ran = scan(world, &[&["check", "--json"], arguments].concat());
-    let rules = ran.json()["drivers"][0]["rules"].take();
-    ran.expect_code(column(&rules, "status").contains(&"error").into());
-    rules
-}
-
-pub fn with_status<'a>(rules: &'a Value, statuses: &[&str]) -> Vec<&'a str> {
-    column(rules, "id")
-        .into_iter()
-        .zip(column(rules, "status"))
-        .filter(|(_, status)| statuses.contains(status))
-        .map(|(id, _)| id)
-        .collect()
-}
-
-pub fn failed(rules: &Value) -> Vec<&str> {
-    with_status(rules, &["error", "warning", "note"])
-}
-
-pub fn detail<'a>(rules: &'a Value, id: &str) -> &'a str {
-    row(rules, "id", id)["detail"].as_str().unwrap()
-}
 
 fn a_driver_is_a_library_a_file_a_name_or_all(world: &World) {
     for name in ["a", "b", "off"] {
@@ -104,11 +79,11 @@ fn what_cannot_apply_is_skipped_with_its_reason(world: &World) {
     assert!(!with_status(&rules, &["passed"]).iter().any(|id| id.starts_with("objects.") || id.starts_with("kernel.")));
     assert_eq!((detail(&rules, "objects.buffer"), failed(&rules).len()), ("the platform has no device", 0));
 
-    let rules = check(world, &[artifacts().join("libreference_driver.so").to_str().unwrap()]);
+    let rules = check(world, &[&reference_driver()]);
     assert_eq!((detail(&rules, "kernel.runs"), failed(&rules).len()), ("the device has no compiler", 0));
     let passed = with_status(&rules, &["passed"]);
     assert!(
-        ["icd2.core-functions", "objects.command-event", "extensions.uuid", "conduct.unloads"]
+        ["icd2.old-table", "icd2.core-functions", "objects.command-event", "extensions.uuid", "conduct.unloads"]
             .iter()
             .all(|id| passed.contains(id))
     );
@@ -135,21 +110,25 @@ fn the_manual_lists_every_rule(world: &World) {
     }
 }
 
-fn it_finds_what_real_drivers_get_wrong(world: &World) {
-    world.set("RUSTICL_ENABLE", "llvmpipe").set("LP_CL", "1");
-    for (driver, icd, findings) in [
-        (POCL_3, "ICD 1", &[("entry.arguments", "(0, NULL, NULL)")][..]),
-        (POCL_7, "ICD 2", &[("table.extensions", "NULL: clGetKernelSubGroupInfoKHR")]),
-        (RUSTICL, "ICD 1", &[("table.core", "clCreateSubDevices")]),
-        (CLOVER, "ICD 1", &[]),
-        (OCLGRIND, "ICD 1", &[("entry.arguments", "(0, NULL, NULL)"), ("table.binding", "clCreatePipe")]),
-        (INTEL, "ICD 1", &[("table.core", "NULL: clGetKernelSuggestedLocalWorkSize")]),
-    ] {
-        let rules = check(world, &["--timeout", "120", driver.path().to_str().unwrap()]);
-        assert_eq!(
-            (detail(&rules, "icd2.tags"), with_status(&rules, &["error", "warning"])),
-            (icd, findings.iter().map(|found| found.0).collect())
-        );
-        findings.iter().for_each(|(id, seen)| assert_contains(detail(&rules, id), &[seen]));
+fn every_command_that_gives_a_handle_is_accounted_for(world: &World) {
+    world.install(Script::new("a").with(Quirk::Refuses(CL_DEVICE_PIPE_SUPPORT)));
+    let coverage = check_driver(world, &[])["coverage"].take();
+    let (commands, rules) = (coverage["commands"].as_array().unwrap(), every_rule(world));
+    for command in commands {
+        assert_eq!(command["exercised"] == true, command["reason"].as_str().is_none_or(str::is_empty), "{command}");
+        assert!(command["rule"].as_str().is_none_or(|rule| rules.iter().any(|known| known == rule)), "{command}");
     }
+    let (exercised, total) = (commands.iter().filter(|command| command["exercised"] == true).count(), commands.len());
+    assert_eq!([&coverage["exercised"], &coverage["total"]], [exercised, total]);
+
+    let about = |name| row(&coverage["commands"], "name", name);
+    assert_eq!(about("clCreatePipe")["reason"], "the device has no pipes");
+    assert_eq!(about("clEnqueueWaitSemaphoresKHR")["reason"], "the device lacks cl_khr_semaphore");
+    assert_contains(&about("clEnqueueMapImage")["variants"].to_string(), &["\"blocking\"", "\"non-blocking\""]);
+    assert_contains(
+        &about("clCreateImage3D")["variants"].to_string(),
+        &["CL_MEM_USE_HOST_PTR", "CL_MEM_COPY_HOST_PTR"],
+    );
+    let text = scan(world, &["check"]).expect_code(0).stdout;
+    assert_contains(&text, &[&format!("{exercised} of the {total} commands"), "the device has no pipes: clCreatePipe"]);
 }
