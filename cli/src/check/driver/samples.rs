@@ -2,6 +2,7 @@
 
 use super::calls::{created, given, handle_list, outcome, stored, succeeded};
 use super::device::DeviceUnderTest;
+use crate::check::api::host_memory;
 use crate::check::judgement::{Stop, skip};
 use cl_abi::*;
 use std::ffi::CStr;
@@ -137,8 +138,7 @@ impl DeviceUnderTest<'_> {
 
     /// The event of a write that has not been waited for.
     pub fn command_event(&self, queue: cl_command_queue, buffer: cl_mem) -> Result<cl_event, Stop> {
-        static ZEROS: [u8; 4] = [0; 4];
-        let (write, host) = (self.cl.clEnqueueWriteBuffer, ZEROS.as_ptr().cast());
+        let (write, host) = (self.cl.clEnqueueWriteBuffer, host_memory());
         // SAFETY: see `driver`.
         given("clEnqueueWriteBuffer", || unsafe { stored!(write => queue, buffer, CL_FALSE, 0, 4, host, 0, null()) })
     }

@@ -74,7 +74,7 @@ fn a_driver_that_dies_early_fails_one_rule_and_skips_the_rest(world: &World) {
 }
 
 fn what_cannot_apply_is_skipped_with_its_reason(world: &World) {
-    world.install(Script::new("a").counting(0, 0));
+    world.install(Script::new("a").counting(0, 0).failing("clCreateContextFromType", CL_DEVICE_NOT_FOUND));
     let rules = check(world, &[]);
     assert!(!with_status(&rules, &["passed"]).iter().any(|id| id.starts_with("objects.") || id.starts_with("kernel.")));
     assert_eq!((detail(&rules, "objects.buffer"), failed(&rules).len()), ("the platform has no device", 0));
@@ -106,7 +106,7 @@ fn the_manual_lists_every_rule(world: &World) {
     for (id, severity) in column(&rules, "id").into_iter().zip(column(&rules, "severity")) {
         let is_its_row =
             |line: &&str| line.starts_with("| `") && line.split('|').nth(1).unwrap().contains(&format!("`{id}`"));
-        assert_contains(manual.lines().find(is_its_row).unwrap_or(""), &[id, &format!("| {severity} |")]);
+        assert_contains(manual.lines().rfind(is_its_row).unwrap_or(""), &[id, &format!("| {severity} |")]);
     }
 }
 

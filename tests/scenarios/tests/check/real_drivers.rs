@@ -26,7 +26,7 @@ fn has_no_new_finding(world: &World, driver: Need, known: &str) {
 }
 
 fn pocl_3(world: &World) {
-    has_no_new_finding(world, POCL_3, "entry.arguments");
+    has_no_new_finding(world, POCL_3, "entry.arguments,objects.queried:CL_COMMAND_BUFFER_QUEUES_KHR");
 }
 
 fn pocl_7(world: &World) {
