@@ -136,7 +136,7 @@ static void *function_address(cl_platform_id id, const char *name) {
     if (!strcmp(name, setting("SHIM_FUNCTION"))) {
         if (makes("bare") || makes("race") || makes("thread-local")) return give_bare_object;
         if (makes("callback")) return register_callback;
-        if (makes("wrong-function") || makes("wrong-everywhere")) return own_function(setting("SHIM_OTHER"));
+        if (makes("wrong-function") || makes("wrong-everywhere")) return sound_function(setting("SHIM_OTHER"));
     }
     if (!strcmp(name, "clGetExtensionFunctionAddressForPlatform")) return function_address;
     if (!strcmp(name, "clGetDeviceIDs")) return device_ids;

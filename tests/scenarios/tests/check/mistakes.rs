@@ -99,6 +99,8 @@ fn broken_handshakes() -> Vec<Mistake> {
     vec![
         wrong("wrong-function", "clFlush", "clFinish", "icd2.addresses"),
         wrong("wrong-function", "clReleaseEvent", "clRetainEvent", "icd2.addresses").also(&["icd2.effects"]),
+        // The shim wraps this other function, so its address is in no table.
+        wrong("wrong-function", "clGetKernelInfo", "clGetCommandQueueInfo", "icd2.addresses"),
         everywhere("clReleaseMemObject", "clRetainMemObject"),
         everywhere("clEnqueueWriteBuffer", "clEnqueueReadBuffer"),
         everywhere("clFinish", "clFlush"),

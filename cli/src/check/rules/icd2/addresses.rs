@@ -36,19 +36,38 @@ fn addresses(platform: &PlatformUnderTest) -> Judgement {
         if own_entries.contains(&address) {
             continue;
         }
-        // An address that is known under no name may be a wrapper, so it proves nothing.
-        for (place, known) in &witnesses {
-            if let Some(other) = (0..known.len()).find(|&other| known[other] == address && !are_aliases(slot, other)) {
-                let (name, other) = (slots::name(slot), slots::name(other));
-                journal::record_fault(name, format!("for {name} it gives what is {other} {place}"));
-                break;
-            }
+        if let Some(confusion) = confusion(platform, &witnesses, slot) {
+            let name = slots::name(slot);
+            journal::record_fault(name, format!("for {name} it gives {confusion}"));
         }
     }
     if compared == 0 {
         return skip("the driver has no table and no exports to compare with");
     }
     Ok(counted(compared, "function"))
+}
+
+/// Which other function the address for a slot stands for. An address that has no other name may be a wrapper.
+fn confusion(platform: &PlatformUnderTest, witnesses: &[(&str, Vec<usize>)], slot: usize) -> Option<String> {
+    let address = platform.functions[slot];
+    let others = || (0..SLOT_COUNT).filter(|&other| !are_aliases(slot, other));
+    for (place, known) in witnesses {
+        if let Some(other) = others().find(|&other| known.get(other) == Some(&address)) {
+            return Some(format!("what is {} {place}", slots::name(other)));
+        }
+    }
+    // A wrapper cannot serve two core functions that the driver otherwise keeps apart.
+    let are_both_core = |other: usize| CORE_SINCE[slot].is_some() && CORE_SINCE[other].is_some();
+    for other in others().filter(|&other| are_both_core(other) && platform.functions[other] == address) {
+        for (place, known) in witnesses {
+            if let (Some(own @ 1..), Some(theirs @ 1..)) = (known.get(slot), known.get(other)) {
+                if own != theirs {
+                    return Some(format!("the same as for {}, though the two differ {place}", slots::name(other)));
+                }
+            }
+        }
+    }
+    None
 }
 
 /// A core function may serve for the extension that it came from.
