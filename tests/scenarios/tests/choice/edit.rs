@@ -18,12 +18,15 @@ scenarios![
     a_programs_entry_is_made_and_undone,
     a_new_entry_keeps_what_a_wider_one_gave_the_program,
     a_link_to_a_device_is_left_alone: MOUNTS,
+    a_user_overrules_the_systems_settings_and_layers: MOUNTS & SYSTEM_FOLDER,
+    a_privileged_program_takes_the_systems_entry: MOUNTS & SYSTEM_FOLDER,
     a_link_to_nothing_is_written_through,
     root_leaves_nothing_of_its_own_in_a_users_home: ROOT,
     edits_say_when_programs_get_another_loader: DEBIAN_LOADER,
 ];
 
 needs! {
+    SYSTEM_FOLDER: "/etc/OpenCL" = File("/etc/OpenCL");
     MOUNTS: "a mount namespace" = Probe(|| Command::new("unshare").args(["-m", "true"]).run().code == Some(0));
 }
 
@@ -288,4 +291,37 @@ fn edits_say_when_programs_get_another_loader(world: &World) {
             }
         }
     }
+}
+
+/// Runs a script where this world's folder `system` stands in for `/etc/OpenCL`.
+fn on_own_system(world: &World, script: &str) -> String {
+    world.command("icd-scan");
+    let script = format!("mount --bind system /etc/OpenCL && PATH=$PWD/prefix/bin:$PATH && {script}");
+    Command::new("unshare").args(["-m", "sh", "-c", &script]).ok()
+}
+
+fn a_user_overrules_the_systems_settings_and_layers(world: &World) {
+    world.install(Script::new("a"));
+    world.register("system/layers/bad.lay", world.mock(Script::layer("bad").at("load", Act::Crash)));
+    world.register("system/layers/z.lay", world.mock(Script::layer("systems")));
+    world.register("config/OpenCL/layers/a.lay", world.mock(Script::layer("users")));
+    world.unset("OPENCL_LAYER_PATH").program("host", &[]);
+    on_own_system(world, "icd-scan disable --system a && icd-scan disable --layer bad");
+    assert_eq!(on_own_system(world, "./host"), "");
+    assert_eq!(world.events(&["load"]), ["systems:load", "users:load"]);
+    assert_eq!(on_own_system(world, "icd-scan enable a >&2 && ./host"), "a\n");
+    assert_eq!(on_own_system(world, "icd-scan disable a >&2 && ./host"), "");
+}
+
+fn a_privileged_program_takes_the_systems_entry(world: &World) {
+    for name in ["a", "b"] {
+        world.register(&format!("system/vendors/{name}.icd"), world.mock(Script::new(name)));
+    }
+    world.write("system/loader.json", r#"{"programs": {"alias": {"select": ["a"]}, "host": {"select": ["b"]}}}"#);
+    world.write(SETTINGS, r#"{"programs": {"host": {"disable": ["b"]}}}"#);
+    let host = world.program("host", &[]);
+    std::os::unix::fs::chown(&host, None, Some(65534)).unwrap();
+    fs::set_permissions(&host, fs::Permissions::from_mode(0o2755)).unwrap();
+    symlink(host, "alias").unwrap();
+    assert_eq!(on_own_system(world, "OCL_ICD_PROGRAM=alias ./alias"), "b\n");
 }
