@@ -32,8 +32,10 @@ $(WINDOWS_TESTS)/bcryptprimitives.dll: $(wildcard tests/windows/fake/*) | $(WIND
 $(WINDOWS_TESTS)/dxgi.dll: tests/windows/dxgi.c $(WINDOWS_TESTS)/bcryptprimitives.dll
 	$(WINDOWS_TEST_CC) -shared $^
 
-$(WINDOWS_TESTS)/platforms.exe: tests/windows/programs/platforms.c $(WINDOWS_TESTS)/bcryptprimitives.dll $(WINDOWS_IMPORTS)/libOpenCL.a
-	$(WINDOWS_TEST_CC) $^
+# This one opens OpenCL.dll at its first call, so that the fake is in place by then.
+$(WINDOWS_TESTS)/platforms.exe: tests/windows/programs/platforms.c $(WINDOWS_TESTS)/bcryptprimitives.dll
+	$*-w64-mingw32-dlltool -k -d $(WINDOWS_EXPORTS) --temp-prefix $@. --output-delaylib $(@D)/libdelayed.a
+	$(WINDOWS_TEST_CC) $^ $(@D)/libdelayed.a
 
 $(WINDOWS_TESTS)/kernel.exe: tests/windows/programs/kernel.c $(WINDOWS_IMPORTS)/OpenCL.lib $(WINDOWS_TESTS)/bcryptprimitives.dll
 	$(WINDOWS_TEST_CC) $^

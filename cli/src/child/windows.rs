@@ -44,7 +44,13 @@ pub fn crash_quietly() {
     unsafe {
         SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
         WerSetFlags(WER_FAULT_REPORTING_NO_UI);
+        SetUnhandledExceptionFilter(Some(end_at_once));
     }
+}
+
+/// Ends the process with the exception's code, before Windows writes a dump or starts a debugger.
+extern "system" fn end_at_once(_: *const EXCEPTION_POINTERS) -> i32 {
+    EXCEPTION_EXECUTE_HANDLER
 }
 
 /// What the child died of, if it crashed. Windows ends a process with the code of the exception that it did not handle.

@@ -27,7 +27,9 @@ typedef struct {
 #define HOOK(dll, name) {dll, #name, fake_##name}
 
 /* Each list ends with an empty entry. */
-extern const Hook display_kernel_hooks[], device_hooks[], package_hooks[], security_hooks[];
+extern const Hook display_kernel_hooks[], device_hooks[], package_hooks[], security_hooks[], dll_directory_hooks[];
+
+void inherit_dll_directory(void);
 
 /* script.c */
 HKEY open_key(const wchar_t *group, unsigned number);
