@@ -2,7 +2,7 @@
 
 use super::memory::region;
 use super::text::{LONGEST_PATH, path_from_wide};
-use crate::os::{Library, looks_for_drivers};
+use crate::os::{Library, knows_nothing_of_icd, looks_for_drivers};
 use std::{ffi::CStr, path::PathBuf};
 use windows_sys::Win32::System::{LibraryLoader::*, Memory::*};
 
@@ -53,6 +53,15 @@ impl Module {
 
     /// A DLL has no symbol versions, so a loader is told by its name, its exports and its constants.
     pub fn is_loader(&self) -> bool {
+        self.is_like_a_loader_and(looks_for_drivers)
+    }
+
+    /// Whether it is a loader, or a stub that forwards to one. Neither may be called as a driver.
+    pub fn is_loader_or_stub(&self) -> bool {
+        self.is_like_a_loader_and(|constants| looks_for_drivers(constants) || knows_nothing_of_icd(constants))
+    }
+
+    fn is_like_a_loader_and(&self, has_marks: fn(&[&[u8]]) -> bool) -> bool {
         if self.is_ours() {
             return true;
         }
@@ -60,7 +69,7 @@ impl Module {
         exports(c"clGetPlatformIDs")
             && !exports(c"clIcdGetPlatformIDsKHR")
             && self.has_a_loaders_name()
-            && looks_for_drivers(&self.constants())
+            && has_marks(&self.constants())
     }
 
     /// Copies keep the start of the name, as `OpenCL-1a2b3c.dll` does in a Python wheel.

@@ -3,29 +3,32 @@
 use super::machine::Machine;
 use super::wine::{WINDOWS, Wine, windows_path};
 use scenarios::*;
-use std::{process::Stdio, thread, time::Duration};
+use std::time::{Duration, Instant};
+use std::{fs, process::Stdio, thread};
 
 scenarios![a_child_raises_no_dialog_and_leaves_no_process: WINDOWS, check_judges_a_driver: WINDOWS];
 
-/// Those of the command and of the driver's helper.
-fn remaining_processes(wine: &Wine) -> Vec<String> {
-    let list = wine.run(&["wmic", "process", "get", "name"]).expect_code(0).stdout.replace('\0', "");
-    assert_contains(&list, &["wmic.exe"]);
-    let is_ours = |name: &&str| ["bystander.exe", "icd-scan.exe"].contains(name);
-    list.split_whitespace().filter(is_ours).map(str::to_owned).collect()
-}
-
-/// The scenario's own limit ends the wait.
-fn wait_until(is_done: impl Fn() -> bool) {
-    while !is_done() {
-        thread::sleep(Duration::from_millis(100));
+/// The processes of the command and of the driver's helper. Wine gives each its program's name.
+fn remaining_processes(world: &World) -> Vec<String> {
+    let mut names = Vec::new();
+    for process in fs::read_dir("/proc").unwrap().map(|entry| entry.unwrap().path()) {
+        let name = fs::read_to_string(process.join("comm")).unwrap_or_default().trim().to_owned();
+        let is_in_this_world = fs::read_link(process.join("cwd")).is_ok_and(|folder| folder == world.path(""));
+        if is_in_this_world && ["bystander.exe", "icd-scan.exe"].contains(&&*name) {
+            names.push(name);
+        }
     }
+    names
 }
 
-fn assert_none_remains(wine: &Wine) {
-    // A process that was told to end takes a moment to go.
-    let gone = (0..100).any(|_| remaining_processes(wine).is_empty());
-    assert!(gone, "{:?}", remaining_processes(wine));
+/// The limit is only there to end a hang.
+#[track_caller]
+fn wait_until(is_done: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !is_done() {
+        assert!(start.elapsed() < Duration::from_secs(60));
+        thread::sleep(Duration::from_millis(50));
+    }
 }
 
 fn a_child_raises_no_dialog_and_leaves_no_process(world: &World) {
@@ -37,26 +40,26 @@ fn a_child_raises_no_dialog_and_leaves_no_process(world: &World) {
     wine.run(&["reg", "add", debugger, "/f", "/v", "Debugger", "/d", &format!("{bystander} dialog")]).expect_code(0);
     wine.run(&["app/bystander.exe", "crash"]);
     let (dialog, helper) = (world.path("dialog-raised"), world.path("helper-started"));
-    std::fs::remove_file(&dialog).unwrap();
+    fs::remove_file(&dialog).unwrap();
 
     world.set("CRASHES", "1");
     assert_contains(&wine.scan(&[]).stdout, &["access violation"]);
-    std::fs::remove_file(&helper).unwrap();
+    fs::remove_file(&helper).unwrap();
     assert!(!dialog.exists());
-    assert_none_remains(&wine);
+    wait_until(|| remaining_processes(world).is_empty());
 
     world.unset("CRASHES");
     assert_contains(&wine.scan(&["--timeout", "2"]).stdout, &["for 2 s"]);
-    assert_none_remains(&wine);
+    wait_until(|| remaining_processes(world).is_empty());
 
     // The command itself is killed while its child hangs.
-    _ = std::fs::remove_file(&helper);
+    _ = fs::remove_file(&helper);
     let mut command = wine.command(&["app/icd-scan.exe", "--timeout", "1000"]).stdout(Stdio::null()).spawn().unwrap();
     wait_until(|| helper.exists());
-    assert!(remaining_processes(&wine).contains(&"bystander.exe".to_owned()));
+    assert!(remaining_processes(world).contains(&"bystander.exe".to_owned()));
     command.kill().unwrap();
     command.wait().unwrap();
-    assert_none_remains(&wine);
+    wait_until(|| remaining_processes(world).is_empty());
 }
 
 fn check_judges_a_driver(world: &World) {

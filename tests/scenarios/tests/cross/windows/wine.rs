@@ -165,7 +165,9 @@ impl<'a> Wine<'a> {
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.tool("wine");
-        command.args(arguments);
+        // For a relative path, Wine would put a process of its own in between.
+        let own_program = self.world.path(arguments[0]);
+        command.arg(if own_program.exists() { &own_program } else { Path::new(arguments[0]) }).args(&arguments[1..]);
         command
     }
 
