@@ -12,7 +12,7 @@ pub const RULES: &[Rule] = &[Rule::new(
     "icd2.addresses",
     Error,
     PLATFORM_INFO,
-    "clIcdGetFunctionAddressForPlatformKHR gives no function that the driver's table or exports have under another name.",
+    "clIcdGetFunctionAddressForPlatformKHR gives no function that has another name in the table or exports.",
     Test::Platform(addresses),
 )];
 

@@ -23,7 +23,7 @@ pub const RULES: &[Rule] = &[
         "icd2.old-table",
         Warning,
         INFERRING,
-        "For loaders without ICD 2, the table holds the functions beside the tags, and they work with no dispatch data.",
+        "For loaders without ICD 2, the table holds the functions too, and they work with no dispatch data.",
         Test::BeforeData(old_table),
     ),
 ];

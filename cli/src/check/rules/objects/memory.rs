@@ -88,7 +88,8 @@ pub fn images(examiner: &Examiner) -> Judgement {
             |create, host| created!(create => context, host.flags, format, side, side, 0, host.host_pointer()),
         );
         examiner.made_by(clCreateImage3D, "", |create, host| {
-            created!(create => context, CL_MEM_READ_ONLY | host.flags, format, side, side, side, 0, 0, host.host_pointer())
+            let flags = CL_MEM_READ_ONLY | host.flags;
+            created!(create => context, flags, format, side, side, side, 0, 0, host.host_pointer())
         });
         for (how, image_type) in [
             ("", CL_MEM_OBJECT_IMAGE2D),

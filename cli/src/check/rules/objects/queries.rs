@@ -49,7 +49,8 @@ pub fn queried(examiner: &Examiner) -> Judgement {
     answers!(examiner, clGetProgramInfo(device.program_from(context, KERNEL_SOURCE)) "" =>
         CL_PROGRAM_CONTEXT: cl_context, CL_PROGRAM_DEVICES: cl_device_id);
     let kernel = device.built_program(context).and_then(|program| device.kernel(program, buffer));
-    answers!(examiner, clGetKernelInfo(kernel.clone()) "" => CL_KERNEL_CONTEXT: cl_context, CL_KERNEL_PROGRAM: cl_program);
+    answers!(examiner, clGetKernelInfo(kernel.clone()) "" =>
+        CL_KERNEL_CONTEXT: cl_context, CL_KERNEL_PROGRAM: cl_program);
 
     objects_of_extensions(examiner, context, queue, kernel);
     PASSED
@@ -57,7 +58,8 @@ pub fn queried(examiner: &Examiner) -> Judgement {
 
 fn queues(examiner: &Examiner, context: cl_context, queue: cl_command_queue) {
     let device = examiner.device;
-    answers!(examiner, clGetCommandQueueInfo(Ok(queue)) "" => CL_QUEUE_CONTEXT: cl_context, CL_QUEUE_DEVICE: cl_device_id);
+    answers!(examiner, clGetCommandQueueInfo(Ok(queue)) "" =>
+        CL_QUEUE_CONTEXT: cl_context, CL_QUEUE_DEVICE: cl_device_id);
     // A driver may have made a default queue for itself.
     let host_queue = device.require_version(Version::new(2, 1)).map(|()| queue);
     answers!(examiner, clGetCommandQueueInfo(host_queue.clone()) " before one is made" =>
