@@ -1,5 +1,6 @@
 //! Which file Windows takes for a program's or a DLL's name, found without running either.
 
+use crate::wrong_use::WrongUse;
 use icd_scan::os::{LONGEST_PATH, path_from_wide, wide, windows_folder};
 use icd_scan::settings::environment::path_list;
 use object::{Architecture, Object, ReadCache};
@@ -26,6 +27,16 @@ pub fn find_program(name: &Path) -> Option<PathBuf> {
 pub fn loader_of(program: Option<&Path>) -> Option<PathBuf> {
     let beside = program.and_then(loader_beside);
     beside.or_else(|| system_search(LOADER))
+}
+
+/// A program of another architecture gets another loader and other drivers, which this command cannot open.
+pub fn check_architecture(program: &Path) -> Result<(), WrongUse> {
+    match find_program(program).as_deref().and_then(other_build_for) {
+        Some(build) => {
+            Err(WrongUse(format!("{} is an {build} program; ask the {build} icd-scan.exe", program.display())))
+        }
+        None => Ok(()),
+    }
 }
 
 /// The `OpenCL.dll` in a program's own folder, which Windows prefers to any other.

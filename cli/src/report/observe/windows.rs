@@ -1,6 +1,8 @@
 //! The machine, on Windows.
 
-use crate::report::model::machine::{Machine, Obstacle, User};
+use crate::report::model::machine::{Gpu, Machine, Obstacle, User};
+use icd_scan::discovery::windows::{DeviceState, DisplayDevice, System, driver_value_name};
+use icd_scan::os::{LiveSystem, check_system_file};
 use icd_scan::settings::Settings;
 use std::path::Path;
 
@@ -11,7 +13,22 @@ pub fn machine(settings: &Settings) -> Machine {
         may_edit_system_configuration: is_elevated,
         ..User::default()
     };
-    Machine { user, ..Machine::default() }
+    let devices = LiveSystem.display_devices(driver_value_name(&LiveSystem));
+    // Whoever has disabled a GPU does not miss its driver.
+    let enabled = devices.iter().filter(|device| device.own.state != DeviceState::Disabled);
+    Machine { gpus: enabled.filter_map(gpu_of).collect(), user, ..Machine::default() }
+}
+
+/// Reads an identifier such as `PCI\VEN_10DE&DEV_2684&SUBSYS_...`. A virtual display has another form.
+fn gpu_of(device: &DisplayDevice) -> Option<Gpu> {
+    let (vendor, rest) = device.id.strip_prefix(r"PCI\VEN_")?.split_once("&DEV_")?;
+    let model = rest.get(..4)?;
+    Some(Gpu {
+        address: format!(r"PCI\VEN_{vendor}&DEV_{model}"),
+        vendor_id: u32::from_str_radix(vendor, 16).ok()?,
+        device_id: u32::from_str_radix(model, 16).ok()?,
+        kernel_driver: None,
+    })
 }
 
 /// Windows' own errors name a refusal, so nothing is looked up.
@@ -19,7 +36,7 @@ pub fn obstacle(_: &Path, _writes: bool) -> Option<Obstacle> {
     None
 }
 
-/// A library that nobody has asked for is run only from the system's own folder.
+/// A library that nobody has asked for is run only if an administrator has put it there.
 pub fn is_trusted(library: &Path) -> bool {
-    library.starts_with(icd_scan::os::windows_folder())
+    check_system_file(library).is_ok()
 }

@@ -1,29 +1,78 @@
 //! The offers whose words or commands are Windows'.
 
+use crate::installed::{LOADER_NAME, windows::loader_beside};
+use crate::output::quoted;
 use crate::report::model::facts::Facts;
 use crate::report::model::finding::Need;
 use crate::report::model::remedy::Offer;
+use crate::report::model::vendors::{POCL, Vendor};
 use std::path::Path;
 
-pub fn offers(_: &Facts, need: &Need) -> Vec<Offer> {
-    let words = match need {
-        Need::Preload(library) => format!("copy {} into the program's folder, as OpenCL.dll", library.display()),
-        Need::LibraryFolder(folder) => format!("add {} to PATH", folder.display()),
-        Need::Trust(_) => "have an administrator create it anew".into(),
-        Need::InstallDriver(vendor) => format!("install {}'s OpenCL driver", vendor.name),
-        Need::InstallFile(file) => format!("install the software that has {file}"),
+pub fn offers(facts: &Facts, need: &Need) -> Vec<Offer> {
+    let offer = match need {
+        Need::OwnLoader => own_loader(facts),
+        Need::Preload(library) => {
+            Offer::words(format!("copy {} into the program's folder, as {LOADER_NAME}", library.display()))
+        }
+        Need::LibraryFolder(folder) => {
+            Offer::command("", set_variable("PATH", Some(&format!("%PATH%;{}", folder.display()))))
+        }
+        Need::Trust(path) => Offer::words(format!("have an administrator create {} anew", path.display())),
+        Need::InstallDriver(vendor) => return install_driver(vendor).into_iter().collect(),
+        Need::InstallFile(file) => install_file(file),
         _ => return Vec::new(),
     };
-    vec![Offer::words(words)]
+    vec![offer]
 }
 
+fn own_loader(facts: &Facts) -> Offer {
+    let Some(own) = &facts.loaders.own else {
+        return Offer::words(format!("copy ocl-loader's {LOADER_NAME} into the program's folder"));
+    };
+    let Some(program) = &facts.program else {
+        return Offer::command("put a program on ocl-loader", "icd-scan run -- PROGRAM");
+    };
+    match loader_beside(program) {
+        // `icd-scan run` cannot help here.
+        Some(theirs) => Offer::words(format!(
+            "Windows looks in the program's own folder first, so replace {} with {}",
+            theirs.display(),
+            own.path.display()
+        )),
+        None => {
+            Offer::command("put it on ocl-loader", format!("icd-scan run -- {}", quoted(&program.to_string_lossy())))
+        }
+    }
+}
+
+/// None for a driver that Windows does not have.
+fn install_driver(vendor: &Vendor) -> Option<Offer> {
+    if *vendor == POCL {
+        return Some(Offer::words("for the CPU, install Intel's CPU Runtime for OpenCL, or PoCL"));
+    }
+    let is_for_windows = vendor.libraries.iter().any(|library| library.ends_with(".dll"));
+    is_for_windows.then(|| Offer::words(format!("install the graphics driver from {}, which has OpenCL", vendor.name)))
+}
+
+fn install_file(file: &str) -> Offer {
+    let name = file.to_ascii_lowercase();
+    if file == LOADER_NAME {
+        Offer::words("install your GPU's graphics driver, which puts one into System32")
+    } else if name.starts_with("vcruntime") || name.starts_with("msvcp") {
+        Offer::words(format!("install Microsoft's Visual C++ Redistributable, which has {file}"))
+    } else {
+        Offer::words(format!("reinstall the driver, or install the software that has {file}"))
+    }
+}
+
+/// For cmd.exe.
 pub fn set_variable(name: &str, value: Option<&str>) -> String {
     format!("set \"{name}={}\"", value.unwrap_or_default())
 }
 
 /// An `icd-scan` command that needs an administrator.
 pub fn with_rights(_: &Facts, arguments: &str) -> Offer {
-    Offer::command("in an administrator's shell", format!("icd-scan {arguments}"))
+    Offer::command("in a shell that is run as administrator", format!("icd-scan {arguments}"))
 }
 
 pub fn set_file_aside(_: &Facts, file: &Path) -> Offer {
