@@ -1,10 +1,11 @@
 //! What every subcommand works from.
 
 use crate::child::{Runner, Variables};
+use crate::installed;
 use icd_scan::discovery::{self, Search};
 use icd_scan::settings::{Environment, Settings, environment};
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub struct Context {
     pub settings: Settings,
@@ -42,6 +43,16 @@ impl Context {
             program: self.program.clone(),
             children,
         }
+    }
+
+    /// With the settings that `programs` has for this one. It may be a name or a path.
+    pub fn for_program(self, program: Option<&Path>) -> Context {
+        let Some(program) = program else { return self };
+        // A program that is started through a link answers to both names.
+        let real_file = installed::find_program(program).map(|file| installed::canonical(&file));
+        let names = [Some(program), real_file.as_deref()].into_iter().flatten().filter_map(Path::file_name);
+        let names = std::env::join_paths(names).unwrap_or_default();
+        Context { program: Some(program.to_owned()), ..self.with_variables(&[(environment::PROGRAM, names)]) }
     }
 
     /// A variable's value, as the children get it. An empty one is still set.

@@ -5,20 +5,22 @@ mod check;
 mod child;
 mod context;
 mod edit;
+mod fix;
 mod installed;
 mod manuals;
 mod output;
 mod probe;
+mod report;
 mod run;
 mod scan;
 mod wrong_use;
 
 use anyhow::Result;
-use arguments::{Arguments, Command, LayerInfoArguments};
-use clap::{CommandFactory, Parser};
+use arguments::{Arguments, Command, LayerInfoArguments, Selection};
 use child::{Job, Reply, Runner};
+use clap::{CommandFactory, Parser};
 use context::Context;
-use std::{path::Path, process::ExitCode};
+use std::process::ExitCode;
 use wrong_use::WrongUse;
 
 pub fn icd_scan_main() -> ExitCode {
@@ -29,7 +31,7 @@ pub fn icd_scan_main() -> ExitCode {
 pub fn cllayerinfo_main() -> ExitCode {
     child::serve_if_asked(work_as_child);
     let arguments = LayerInfoArguments::parse();
-    finish("cllayerinfo", new_context(&arguments.options).and_then(|context| scan::print_layer_info(&context)))
+    finish("cllayerinfo", new_context(&arguments.options).and_then(|context| report::print_layer_info(&context)))
 }
 
 fn work_as_child(job: Job) -> Reply {
@@ -38,9 +40,9 @@ fn work_as_child(job: Job) -> Reply {
         Job::Layer { library, loader } => Reply::new(&probe::layer(library.as_ref(), loader), true),
         Job::Locate(name) => Reply::new(&probe::locate(name.as_ref()), true),
         Job::Check(request) => Reply::new(&true, check::serve(request)),
-        Job::Rule { id, library, loader } => {
-            let (judgement, exits_in_full) = check::judge(&id, library.as_ref(), loader.as_deref().map(Path::new));
-            Reply::new(&judgement, exits_in_full)
+        Job::Probe(request) => {
+            report::serve(request);
+            Reply::new(&true, true)
         }
     }
 }
@@ -55,13 +57,30 @@ fn new_context(options: &arguments::Options) -> Result<Context> {
     })
 }
 
+/// What a program gets under `icd-scan run` with the same options.
+fn previewing(context: Context, selection: &Selection) -> Result<Context> {
+    if selection.is_empty() {
+        return Ok(context);
+    }
+    if context.loader.is_none() {
+        return Err(WrongUse("a preview needs ocl-loader beside this command; give --loader PATH".into()).into());
+    }
+    let variables = selection.variables(&context.settings.environment, &context.drivers().candidates);
+    Ok(Context { loader_is_given: true, ..context.with_variables(&variables) })
+}
+
 fn dispatch(arguments: Arguments) -> Result<ExitCode> {
     let context = || new_context(&arguments.options);
-    let Some(command) = arguments.command else { return scan::command(&context()?, arguments.json) };
-    if arguments.json {
-        return Err(WrongUse("--json before a subcommand has no meaning".into()).into());
+    let Some(command) = arguments.command else {
+        let context = context()?.for_program(arguments.report.program.as_deref());
+        let context = previewing(context, &arguments.report.selection)?;
+        return report::command(&context, arguments.report.json, arguments.report.verbose);
+    };
+    if let Some(option) = arguments.report.first_given() {
+        return Err(WrongUse(format!("{option} before a subcommand has no meaning")).into());
     }
     match command {
+        Command::Fix(fix) => fix::command(&context()?.for_program(fix.program.as_deref()), &fix),
         Command::Add(add) => edit::add(&context()?, &add),
         Command::Remove(target) => edit::remove(&context()?, &target),
         Command::Disable(target) => edit::disable(&context()?, &target),

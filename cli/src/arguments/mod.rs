@@ -3,11 +3,13 @@
 mod check;
 mod debug;
 mod edit;
+mod report;
 mod run;
 
 pub use check::*;
 pub use debug::*;
 pub use edit::*;
+pub use report::*;
 pub use run::*;
 
 use clap::{Args, Parser, Subcommand, ValueHint};
@@ -17,6 +19,8 @@ const EXAMPLES: &str = "\
 Examples:
   # Why does my program see no device?
   icd-scan
+  # Mend what can be mended
+  icd-scan fix
   # Register a driver, without root
   icd-scan add libnvidia-opencl.so.1
   # Keep a driver out of all programs
@@ -27,7 +31,7 @@ Examples:
   icd-scan check ./libmydriver.so
 
 Exit status:
-  0  programs will find a usable device
+  0  programs on ocl-loader will find a usable device
   1  they will not
   2  wrong use";
 
@@ -35,9 +39,8 @@ Exit status:
 #[derive(Parser)]
 #[command(name = "icd-scan", version, after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Print the report as one JSON object
-    #[arg(long)]
-    pub json: bool,
+    #[command(flatten)]
+    pub report: Report,
     #[command(flatten)]
     pub options: Options,
     #[command(subcommand)]
@@ -56,7 +59,7 @@ pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(Args)]
 pub struct Options {
-    /// The loader to use, in place of the one installed beside this command
+    /// The loader to report on or to run with, in place of the usual one
     #[arg(long, global = true, value_name = "PATH", value_hint = ValueHint::FilePath)]
     pub loader: Option<PathBuf>,
     /// How long a driver or a layer may take before it counts as hung [default: 20]
@@ -66,6 +69,8 @@ pub struct Options {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Take the steps that the report has tried, and show the result
+    Fix(Fix),
     /// Try a driver or a layer, and register it
     Add(Add),
     /// Delete a driver's or a layer's registration

@@ -8,6 +8,8 @@ pub const CHILD_FLAG: &str = "--as-child";
 
 #[derive(Serialize, Deserialize)]
 pub enum Job {
+    /// A request of the report.
+    Probe(Value),
     /// Loads drivers into one process, in order.
     Drivers(Vec<OsString>),
     Layer {
@@ -18,11 +20,6 @@ pub enum Job {
     Locate(OsString),
     /// A request of `check`. The child runs with [`super::Variables::isolating`].
     Check(Value),
-    Rule {
-        id: String,
-        library: OsString,
-        loader: Option<OsString>,
-    },
 }
 
 #[derive(Serialize, Deserialize)]

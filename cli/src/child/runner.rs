@@ -53,10 +53,6 @@ impl Runner {
         runner
     }
 
-    pub fn timeout(&self) -> Duration {
-        self.timeout
-    }
-
     pub fn variables(&self) -> &Variables {
         &self.variables
     }
@@ -124,7 +120,13 @@ impl Runner {
         let mut status = None;
         while status.is_none() && clock.read() < self.timeout {
             match events.recv_timeout(PAUSE) {
-                Ok(event) => record.add(event),
+                Ok(event) => {
+                    // The timeout bounds each step of a job, and not their sum.
+                    if matches!(event, Event::Said(_)) {
+                        clock = Stopwatch::start();
+                    }
+                    record.add(event);
+                }
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => thread::sleep(PAUSE / 4),
             }
@@ -156,6 +158,7 @@ impl Runner {
         #[cfg(unix)]
         system::keep_out_of_borrowed_home(&mut command);
         match job {
+            Job::Probe(_) => {}
             Job::Layer { .. } => Variables::without_layers().apply_to(&mut command),
             _ => Variables::isolating().apply_to(&mut command),
         }

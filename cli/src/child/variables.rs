@@ -13,12 +13,18 @@ pub const NOWHERE: &str = "/nonexistent/";
 pub struct Variables(BTreeMap<OsString, Option<OsString>>);
 
 impl Variables {
-    /// Foreign code may call a loader. With these, that loader has no layers and no log.
-    pub fn without_layers() -> Self {
+    /// With these, a loader's log does not pass for a driver's words.
+    pub fn without_log() -> Self {
         let mut variables = Variables::default();
         for name in LOGGING {
             variables.unset(name);
         }
+        variables
+    }
+
+    /// Foreign code may call a loader. With these, that loader has no layers either.
+    pub fn without_layers() -> Self {
+        let mut variables = Variables::without_log();
         variables.unset(LAYERS);
         variables.set(LAYER_PATH, NOWHERE);
         variables

@@ -1,7 +1,14 @@
 //! The libraries that are on this machine, found without running any.
 
+#[cfg(unix)]
+pub mod unix;
 #[cfg(windows)]
 pub mod windows;
+
+#[cfg(unix)]
+pub use unix::find_program;
+#[cfg(windows)]
+pub use windows::find_program;
 
 use crate::wrong_use::WrongUse;
 use anyhow::{Context, Result};
@@ -112,8 +119,11 @@ pub struct SearchPath(pub Vec<PathBuf>);
 
 impl SearchPath {
     pub fn of_process() -> Self {
-        let listed = icd_scan::settings::environment::path_list(&env::var_os(PATH_VARIABLE).unwrap_or_default());
-        SearchPath([listed, Self::of_system().0].concat())
+        SearchPath([Self::of_variable().0, Self::of_system().0].concat())
+    }
+
+    pub fn of_variable() -> Self {
+        SearchPath(icd_scan::settings::environment::path_list(&env::var_os(PATH_VARIABLE).unwrap_or_default()))
     }
 
     #[cfg(unix)]

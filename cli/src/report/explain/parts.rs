@@ -1,0 +1,256 @@
+//! What is wrong with each driver or layer on its own.
+
+use super::cause::Cause;
+use super::ruling::{obstacle_to_library, ruling, ruling_alone};
+use super::{access, hardware, libraries};
+use crate::report::model::facts::{Facts, Part, PartId, Role};
+use crate::report::model::finding::{Finding, Goal, Need, Severity};
+use crate::report::model::verdict::{Ruling, Verdict};
+use icd_scan::Skip;
+use std::path::Path;
+
+/// What a driver has shown comes before what is only known of its vendor.
+const CAUSES: [fn(&Facts, &Part) -> Option<Cause>; 13] = [
+    libraries::harmful_variable,
+    libraries::link_fault,
+    hardware::wsl,
+    access::closed_node,
+    hardware::mismatched_module,
+    hardware::wrong_kernel_driver,
+    access::closed_file,
+    access::unwritable_cache,
+    access::absent_node,
+    libraries::broken_helper,
+    libraries::missing_file,
+    access::closed_node_of_vendor,
+    access::absent_node_of_vendor,
+];
+
+pub fn cause_of(facts: &Facts, part: &Part) -> Option<Cause> {
+    CAUSES.iter().find_map(|cause| cause(facts, part))
+}
+
+/// What a driver did alone, with the cause and its own last words if it failed.
+pub fn ruling_with_cause(facts: &Facts, id: PartId) -> Ruling {
+    let mut ruling = ruling_alone(&facts.parts, id);
+    if let Some(finding) = opened(facts, id).filter(|_| ruling.verdict != Verdict::LibraryNotFound) {
+        ruling.detail = finding.cause_with_quotes();
+    }
+    ruling
+}
+
+pub fn findings(facts: &Facts) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (id, part) in facts.parts_in(Role::Driver).chain(facts.parts_in(Role::Layer)) {
+        if let Some(skip) = &part.candidate.skip {
+            findings.extend(skipped(facts, id, skip));
+        }
+        if part.alone.is_some() {
+            findings.extend(opened(facts, id));
+            findings.extend(side_faults(id, part));
+        }
+    }
+    findings
+}
+
+fn skipped(facts: &Facts, id: PartId, skip: &Skip) -> Option<Finding> {
+    use Severity::{Note, Warning};
+    let part = &facts.parts[id];
+    let (source, Ruling { verdict, mut detail }) = (&part.candidate.source, ruling(&facts.parts, id));
+    let (severity, needs) = match (skip, &part.inquiry.obstacle) {
+        (Skip::Hidden(_), _) => return None,
+        // The finding on the loader says that programs get it all the same.
+        (Skip::Disabled { .. } | Skip::NotSelected(_), _) if part.is_loaded => return None,
+        (Skip::Disabled { .. }, _) => (Note, vec![Need::Enable(id)]),
+        (Skip::NotSelected(by), _) => (Note, vec![Need::Change(by.clone(), "select")]),
+        (Skip::Untrusted { path, .. }, _) => (Warning, vec![Need::Trust(path.clone())]),
+        (Skip::Empty, _) => (
+            Note,
+            vec![Need::words("nothing, if it is meant to hide a file of its name"), Need::Correct(source.clone())],
+        ),
+        (Skip::SwitchedOff, _) => (Note, vec![Need::words(format!("set its value to 0 in {source}"))]),
+        (Skip::DeviceUnavailable(_), _) => (Note, vec![Need::words("enable the device in Device Manager, or restart")]),
+        (Skip::Unreadable(_), Some(obstacle)) => {
+            detail += &format!(". {}", access::describe(obstacle));
+            (Warning, vec![Need::Permission(vec![obstacle.clone()])])
+        }
+        _ => (Warning, vec![Need::Correct(source.clone())]),
+    };
+    Some(Finding::new(severity, verdict, &part.name, detail).needing(needs))
+}
+
+fn opened(facts: &Facts, id: PartId) -> Option<Finding> {
+    let part = &facts.parts[id];
+    let Ruling { verdict, detail } = ruling_alone(&facts.parts, id);
+    let mut finding = Finding::new(Severity::Warning, verdict, &part.name, detail);
+    let correct = Need::Correct(part.candidate.source.clone());
+    if verdict == Verdict::Ok || (verdict == Verdict::RegisteredTwice && cfg!(windows)) {
+        return None;
+    }
+    if verdict != Verdict::RegisteredTwice && facts.programs.devices_of(id).next().is_some() {
+        finding.cause += ". That is so when it is opened alone; programs get its devices all the same";
+        return Some(Finding { severity: Severity::Note, ..finding }.needing([Need::TellVendor(id)]));
+    }
+    match verdict {
+        Verdict::Crash | Verdict::Hang => deadly(facts, id, &mut finding),
+        Verdict::NoPlatform | Verdict::NoDevice => without_device(facts, id, &mut finding),
+        Verdict::LibraryNotFound => lost_library(facts, part, &mut finding),
+        Verdict::OtherArchitecture => other_architecture(facts, part, &mut finding),
+        Verdict::MissingDependency | Verdict::CannotLoad => unloadable(facts, part, &mut finding),
+        Verdict::RegisteredTwice => {
+            finding.severity = Severity::Note;
+            finding.needs = vec![Need::words("nothing, since it is loaded only once"), correct];
+        }
+        Verdict::BadPlatform => finding.needs = vec![Need::words("update it"), Need::TellVendor(id)],
+        _ => {
+            finding.needs = vec![correct];
+            if let Some(cause) = whole_implementation(part) {
+                cause.add_to(&mut finding);
+            }
+        }
+    }
+    Some(finding)
+}
+
+fn deadly(facts: &Facts, id: PartId, finding: &mut Finding) {
+    let part = &facts.parts[id];
+    finding.severity = Severity::Error;
+    finding.quotes = part.alone.as_ref().map(|alone| alone.last_words()).unwrap_or_default();
+    if part.is_loaded && facts.programs.death().is_some() {
+        finding.needs.push(Need::LeaveOut(id, Goal::Survival));
+    } else {
+        finding.needs.push(Need::MayLeaveOut(id, "to keep it out"));
+    }
+    if let Some(cause) = cause_of(facts, part) {
+        cause.add_to(finding);
+    }
+}
+
+fn without_device(facts: &Facts, id: PartId, finding: &mut Finding) {
+    let part = &facts.parts[id];
+    let vendor = part.vendor();
+    let is_often_idle = vendor.is_some_and(|vendor| vendor.is_often_idle);
+    let is_awaited = vendor.is_some_and(|vendor| hardware::awaits(facts, vendor));
+    let is_last_hope = !facts.parts.iter().any(|other| other.device_count_alone() > 0);
+    // Mesa tries every GPU that it can reach, so only a sure fault of its counts.
+    let cause = cause_of(facts, part).filter(|cause| cause.is_fault || !is_often_idle);
+    let is_fault = cause.as_ref().is_some_and(|cause| cause.is_fault) && (!is_often_idle || !facts.programs.has_gpu());
+    let matters = is_fault || is_last_hope || (is_awaited && !is_often_idle);
+    finding.severity = if matters { Severity::Warning } else { Severity::Note };
+    finding.quotes = part.alone.as_ref().map(|alone| alone.last_words()).unwrap_or_default();
+
+    let switch = hardware::switch(facts, part);
+    let is_switch_set = vendor.and_then(|vendor| vendor.switch).filter(|(name, _)| facts.variable(name).is_some());
+    let hint = match (vendor.and_then(|vendor| vendor.hint), is_switch_set) {
+        (Some(hint), Some((name, _))) if hint.contains(name) => {
+            finding.cause += &format!(", though {name} is {}", facts.variable(name).unwrap_or_default());
+            Some("check that this release of it supports your GPU")
+        }
+        (Some(_), _) if switch.is_some() && is_often_idle => None,
+        (None, _) if !is_often_idle => Some("if you have its hardware, check that its kernel driver is loaded"),
+        (hint, _) => hint,
+    };
+    if cause.is_none() {
+        finding.needs.extend(hint.map(Need::words));
+    }
+    if !is_fault && !is_awaited && !is_last_hope || finding.needs.is_empty() && cause.is_none() {
+        finding.needs.push(Need::MayLeaveOut(id, "if you have no use for it"));
+    }
+    if let Some(cause) = cause {
+        cause.add_to(finding);
+    }
+    if let Some(switch) = switch {
+        finding.needs.insert(0, switch);
+        finding.rests_on_trial = !matters;
+        finding.severity = Severity::Warning;
+    }
+}
+
+fn lost_library(facts: &Facts, part: &Part, finding: &mut Finding) {
+    let correct = Need::Correct(part.candidate.source.clone());
+    match successor(facts, part) {
+        Some((id, found)) if found.role == Role::Stray => {
+            let path = found.candidate.library.display();
+            finding.cause += &format!(". The driver is installed at {path}");
+            finding.needs = vec![Need::Register(id), correct];
+        }
+        Some((_, other)) => {
+            finding.severity = Severity::Note;
+            finding.cause += &format!(". That does no harm, since {} gives programs the driver", other.name);
+            finding.needs = vec![correct];
+        }
+        None => finding.needs = vec![Need::words("reinstall it"), correct],
+    }
+}
+
+/// A working copy of the library that `part` names, or of another release of it. One that programs load comes first.
+pub fn successor<'a>(facts: &'a Facts, part: &Part) -> Option<(PartId, &'a Part)> {
+    let family = |library: &Path| {
+        let name = library.file_name().unwrap_or_default().to_string_lossy();
+        name.split(".so").next().unwrap_or_default().replace(|character: char| character.is_ascii_digit(), "")
+    };
+    let is_successor = |other: &Part| {
+        let is_candidate = other.is_loaded || other.role == Role::Stray;
+        is_candidate
+            && other.device_count_alone() > 0
+            && family(&other.candidate.library) == family(&part.candidate.library)
+    };
+    facts.parts.iter().enumerate().find(|(_, other)| is_successor(other))
+}
+
+fn other_architecture(facts: &Facts, part: &Part, finding: &mut Finding) {
+    let is_twin = |other: &Part| match part.vendor() {
+        Some(vendor) => other.vendor() == Some(vendor) && other.alone.is_some() && other.foreign_architecture.is_none(),
+        None => other.device_count_alone() > 0,
+    };
+    let twin = facts.parts.iter().find(|other| other.role != Role::Stray && is_twin(other));
+    if twin.is_some() || part.role == Role::Layer {
+        finding.severity = Severity::Note;
+        finding.needs = vec![Need::words("nothing: this is harmless, and serves that architecture's programs")];
+        return;
+    }
+    let ours = format!("{}-bit", usize::BITS);
+    finding.cause += &format!(", and no driver here serves {ours} {} programs in its place", std::env::consts::ARCH);
+    finding.needs.extend(successor(facts, part).map(|(id, _)| Need::Register(id)));
+    finding.needs.push(Need::words(format!("install the {ours} build of this driver")));
+}
+
+fn unloadable(facts: &Facts, part: &Part, finding: &mut Finding) {
+    if let Some(obstacle) = obstacle_to_library(part) {
+        let need = Need::Permission(vec![obstacle.clone()]);
+        return Cause::fault(access::describe(obstacle), [need]).add_to(finding);
+    }
+    // No code of the driver has run, so its hardware plays no part.
+    let causes = [libraries::harmful_variable, access::closed_file, libraries::link_fault];
+    match causes.iter().find_map(|cause| cause(facts, part)) {
+        Some(cause) => cause.add_to(finding),
+        None => {
+            let correct = Need::Correct(part.candidate.source.clone());
+            finding.needs = vec![Need::words("install a build that suits this system"), correct];
+        }
+    }
+}
+
+/// The library has devices, but only for a program that takes it in place of a loader.
+pub fn whole_implementation(part: &Part) -> Option<Cause> {
+    part.inquiry.as_loader.as_ref().filter(|sighting| sighting.has_usable_device())?;
+    let text = "It is a whole OpenCL implementation and no ICD, so programs must use it in place of a loader";
+    Some(Cause::fault(text, part.path.clone().map(Need::Preload)))
+}
+
+fn side_faults(id: PartId, part: &Part) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    if let Some(mishap) = part.bad_exit_alone() {
+        let needs = [Need::words("update it"), Need::MayLeaveOut(id, "to do without it")];
+        let words = part.alone.as_ref().map(|alone| alone.last_words()).unwrap_or_default();
+        findings.push(
+            Finding::new(Severity::Warning, Verdict::BadExit, &part.name, &mishap.text).needing(needs).quoting(words),
+        );
+    }
+    for fault in part.loaded().iter().flat_map(|loaded| &loaded.rejected_platforms) {
+        findings.push(
+            Finding::new(Severity::Warning, Verdict::BadPlatform, &part.name, fault).needing([Need::TellVendor(id)]),
+        );
+    }
+    findings
+}

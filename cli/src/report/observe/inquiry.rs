@@ -1,0 +1,254 @@
+//! A closer look at each part that fails: the files that it asks for, and the variables that hold it back.
+
+use super::narrow::narrow;
+use super::{strays, system, watch::watch};
+use crate::installed::{self, PATH_VARIABLE, SearchPath};
+use crate::report::model::facts::{Cure, Facts, FailedAccess, Inquiry, Part, PartId, Role};
+use crate::report::model::linker::{LinkFault, is_library_name};
+use crate::report::model::sighting::{Access, Sighting};
+use crate::report::model::{vendors::VENDORS, verdict::Verdict};
+use crate::report::probe::Request;
+use crate::{child::Variables, context::Context};
+use anyhow::Result;
+use icd_scan::settings::environment::path_list;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+/// Nobody can do without these, so it is no advice to unset one.
+const INDISPENSABLE: [&str; 6] = ["HOME", "PATH", "PWD", "USER", "LOGNAME", "SHELL"];
+
+pub fn failing_parts(facts: &Facts) -> Vec<PartId> {
+    (0..facts.parts.len()).filter(|&id| is_worth_it(facts, id)).collect()
+}
+
+pub fn inquire(context: &Context, facts: &mut Facts, ids: &[PartId]) -> Result<()> {
+    let search_path = &SearchPath::of_process();
+    let inquire = |&id: &PartId| {
+        let runs_kernel = fails_kernel(facts, id);
+        Inquirer { context, facts, part: &facts.parts[id], search_path, runs_kernel }.inquire()
+    };
+    let inquiries = context.children.for_each("Looking for causes", ids, inquire)?;
+    for (&id, inquiry) in ids.iter().zip(inquiries) {
+        facts.parts[id].inquiry = inquiry;
+    }
+    Ok(())
+}
+
+fn fails_kernel(facts: &Facts, id: PartId) -> bool {
+    facts.programs.devices_of(id).any(|device| device.fails_kernel())
+}
+
+fn is_worth_it(facts: &Facts, id: PartId) -> bool {
+    let part = &facts.parts[id];
+    let Some(alone) = &part.alone else {
+        return matches!(part.candidate.skip, Some(icd_scan::Skip::Unreadable(_)));
+    };
+    match part.role {
+        Role::Layer => return part.loaded().is_none_or(|loaded| loaded.ruling.verdict != Verdict::Ok),
+        Role::Concealed(_) => return false,
+        Role::Stray if facts.programs.has_gpu() => return false,
+        Role::Driver | Role::Stray => {}
+    }
+    match Progress::of(alone) {
+        Progress::Loads => !is_idle(facts, part),
+        Progress::Fails => true,
+        Progress::Lists | Progress::Works => fails_kernel(facts, id),
+    }
+}
+
+/// A driver that came with the distribution, on a machine that has no GPU for it.
+fn is_idle(facts: &Facts, part: &Part) -> bool {
+    let Some(vendor) = part.vendor().filter(|vendor| vendor.is_often_idle) else { return false };
+    let may_have_work = !facts.programs.has_gpu() && vendor.nodes.iter().any(|node| facts.machine.has_node(node));
+    !may_have_work && !facts.variables.keys().any(|name| vendor.owns_variable(name))
+}
+
+/// How far a driver gets.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Progress {
+    Fails,
+    Loads,
+    Lists,
+    Works,
+}
+
+impl Progress {
+    fn of(sighting: &Sighting) -> Self {
+        let is_open = sighting.libraries.first().is_some_and(|loaded| loaded.ruling.verdict != Verdict::CannotLoad);
+        if sighting.death().is_some() || !is_open {
+            Progress::Fails
+        } else if !sighting.has_usable_device() {
+            Progress::Loads
+        } else if sighting.devices().any(|device| device.fails_kernel()) {
+            Progress::Lists
+        } else {
+            Progress::Works
+        }
+    }
+}
+
+struct Inquirer<'a> {
+    context: &'a Context,
+    facts: &'a Facts,
+    part: &'a Part,
+    search_path: &'a SearchPath,
+    runs_kernel: bool,
+}
+
+impl Inquirer<'_> {
+    fn inquire(&self) -> Result<Inquiry> {
+        let part = self.part;
+        let mut inquiry = Inquiry::default();
+        let Some(alone) = &part.alone else {
+            inquiry.obstacle = part.file().and_then(|file| system::obstacle(file, false));
+            return Ok(inquiry);
+        };
+        inquiry.obstacle = system::obstacle(self.library(), false);
+        #[cfg(windows)]
+        if let Some(path) = &part.path {
+            inquiry.missing_import = installed::windows::missing_import(path);
+        }
+        let verdict = part.loaded().map(|loaded| loaded.ruling.verdict);
+        // Each further look at a hang would cost the whole timeout again.
+        let mishap = alone.mishap.as_ref().or(self.facts.programs.mishap.as_ref().filter(|_| self.runs_kernel));
+        let hangs = mishap.is_some_and(|mishap| mishap.is_hang);
+        if matches!(verdict, Some(Verdict::NotADriver | Verdict::Loader)) {
+            let request = Request::Program { loader: self.library().into(), runs_kernel: false };
+            inquiry.as_loader = Some(watch(self.context, &request, &Variables::isolating())?);
+        } else if cfg!(unix) && part.role != Role::Layer && part.foreign_architecture.is_none() && !hangs {
+            let traced = self.sight(&Variables::default(), true)?;
+            inquiry.failed_accesses = failed_accesses(&traced.accesses);
+            let opened = opened_libraries(&traced.accesses);
+            if verdict != Some(Verdict::CannotLoad) {
+                inquiry.helper_fault = self.link_fault(&opened)?;
+            }
+            if part.path.is_some() {
+                inquiry.cure = self.cure(Progress::of(&traced), &opened)?;
+            }
+        }
+        inquiry.spare_libraries = self.spare_libraries(alone, &inquiry);
+        Ok(inquiry)
+    }
+
+    /// By its path if that is known, so that it is found whatever becomes of the library path.
+    fn library(&self) -> &Path {
+        self.part.path.as_deref().unwrap_or(&self.part.candidate.library)
+    }
+
+    fn sight(&self, changes: &Variables, is_traced: bool) -> Result<Sighting> {
+        let mut variables = Variables::isolating();
+        variables.extend(changes);
+        let request =
+            Request::Drivers { libraries: vec![self.library().into()], runs_kernel: self.runs_kernel, is_traced };
+        watch(self.context, &request, &variables)
+    }
+
+    /// Opens the driver's helpers again, since the driver kept the linker's words to itself.
+    fn link_fault(&self, opened: &[PathBuf]) -> Result<Option<String>> {
+        let helpers = opened.iter().filter(|file| !installed::is_same_file(file, self.library()));
+        let helpers: Vec<_> = helpers.filter(|file| installed::foreign_architecture(file).is_none()).collect();
+        if helpers.is_empty() {
+            return Ok(None);
+        }
+        let request = Request::Link(helpers.into_iter().map(Into::into).collect());
+        let sighting = watch(self.context, &request, &Variables::isolating())?;
+        let mut complaints = sighting.libraries.into_iter().map(|loaded| loaded.ruling.detail);
+        // A library that is missing here may only lack the driver's run path. The trace knows those better.
+        let fault =
+            complaints.find(|text| !text.is_empty() && !matches!(LinkFault::parse(text), Some(LinkFault::Missing(_))));
+        Ok(fault.map(|text| text.trim_start_matches("cannot be loaded: ").to_owned()))
+    }
+
+    fn cure(&self, today: Progress, opened: &[PathBuf]) -> Result<Option<Cure>> {
+        let helps = |changes: &Variables| anyhow::Ok(Progress::of(&self.sight(changes, false)?) > today);
+        let helps_without = |names: &[&String]| {
+            let mut changes = Variables::default();
+            names.iter().for_each(|name| changes.unset(name));
+            anyhow::Ok(!names.is_empty() && helps(&changes)?)
+        };
+
+        let folders = path_list(self.facts.variable(PATH_VARIABLE).unwrap_or_default().as_ref());
+        let used: Vec<_> = folders.iter().filter(|folder| opened.iter().any(|file| file.starts_with(folder))).collect();
+        for dropped in used.iter().map(|folder| vec![*folder]).chain((used.len() > 1).then(|| used.clone())) {
+            let rest = std::env::join_paths(folders.iter().filter(|folder| !dropped.contains(folder)))?;
+            let mut changes = Variables::default();
+            changes.set(PATH_VARIABLE, &rest);
+            if helps(&changes)? {
+                let is_dropped = |file: &&PathBuf| dropped.iter().any(|folder| file.starts_with(folder));
+                let shadowing =
+                    opened.iter().filter(is_dropped).filter(|file| *file != self.library()).cloned().collect();
+                let value = (!rest.is_empty()).then(|| rest.to_string_lossy().into_owned());
+                return Ok(Some(Cure { variable: PATH_VARIABLE.into(), value, shadowing }));
+            }
+        }
+
+        // The driver may need one of the vendors' variables while another harms it, so these go one by one.
+        let is_suspect = |name: &&String| *name == "LD_PRELOAD" || VENDORS.iter().any(|it| it.owns_variable(name));
+        let is_needed = |name: &&String| {
+            INDISPENSABLE.contains(&name.as_str()) || *name == PATH_VARIABLE || name.starts_with("OCL_ICD_")
+        };
+        let (suspects, others): (Vec<_>, Vec<_>) =
+            self.facts.variables.keys().filter(|name| !is_needed(name)).partition(is_suspect);
+        for group in suspects.into_iter().map(|name| vec![name]).chain([others]) {
+            if helps_without(&group)? {
+                let culprits = narrow(&group, helps_without)?;
+                let [variable] = culprits[..] else { return Ok(None) };
+                return Ok(Some(Cure { variable: variable.clone(), value: None, shadowing: Vec::new() }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn spare_libraries(&self, alone: &Sighting, inquiry: &Inquiry) -> Vec<PathBuf> {
+        let Some(library) = &self.part.path else { return Vec::new() };
+        let complaints = [
+            self.part.loaded().map(|loaded| &loaded.ruling.detail),
+            Some(&alone.output),
+            inquiry.helper_fault.as_ref(),
+        ];
+        let mut wanted: Vec<&Path> = Vec::new();
+        for fault in complaints.into_iter().flatten().filter_map(|text| LinkFault::parse(text)) {
+            if let LinkFault::Missing(name) | LinkFault::Version { library: name, .. } = fault {
+                wanted.push(Path::new(name));
+            }
+        }
+        wanted.extend(inquiry.failed_accesses.iter().map(|failed| Path::new(&failed.access.path)));
+        let names = wanted.iter().filter_map(|path| path.file_name()?.to_str()).filter(|name| is_library_name(name));
+        let names: indexmap::IndexSet<_> = names.collect();
+        let copies =
+            names.iter().flat_map(|name| strays::seek(&glob::Pattern::escape(name), Some(library), self.search_path));
+        copies.filter(|copy| !wanted.iter().any(|tried| installed::is_same_file(tried, copy))).collect()
+    }
+}
+
+/// Leaves out a failure that a later success has made up for, as when a library is found in the third folder.
+fn failed_accesses(accesses: &[Access]) -> Vec<FailedAccess> {
+    let name_of = |access: &Access| Path::new(&access.path).file_name().map(ToOwned::to_owned);
+    // Nodes are numbered, and drivers try all the numbers.
+    let family = |access: &Access| access.path.trim_end_matches(|digit: char| digit.is_ascii_digit()).to_owned();
+    let (got, failed): (Vec<_>, Vec<_>) = accesses.iter().partition(|access| matches!(access.errno, 0 | libc::EEXIST));
+    let names: HashSet<_> = got.iter().filter_map(|access| name_of(access)).collect();
+    let families: HashSet<_> = got.iter().map(|access| family(access)).collect();
+    let written: HashSet<_> = got.iter().filter(|access| access.writes).map(|access| &access.path).collect();
+    // The linker looks whether a folder exists after it has missed a file in it.
+    let searched: HashSet<_> = failed.iter().filter_map(|access| Path::new(&access.path).parent()).collect();
+
+    let is_made_up_for = |access: &Access| match access.errno {
+        libc::ENOENT if access.path.starts_with("/dev/") => families.contains(&family(access)),
+        libc::ENOENT if !access.writes && searched.contains(Path::new(&access.path)) => true,
+        libc::ENOENT => name_of(access).is_some_and(|name| names.contains(&name)),
+        _ if access.writes => written.contains(&access.path),
+        _ => name_of(access).is_some_and(|name| is_library_name(&name.to_string_lossy()) && names.contains(&name)),
+    };
+    let describe = |access: &Access| {
+        let obstacle =
+            if access.errno == libc::EACCES { system::obstacle(access.path.as_ref(), access.writes) } else { None };
+        FailedAccess { access: access.clone(), obstacle }
+    };
+    failed.iter().copied().filter(|access| !is_made_up_for(access)).map(describe).collect()
+}
+
+fn opened_libraries(accesses: &[Access]) -> Vec<PathBuf> {
+    let opened = accesses.iter().filter(|access| access.errno == 0).map(|access| PathBuf::from(&access.path));
+    opened.filter(|file| file.file_name().is_some_and(|name| is_library_name(&name.to_string_lossy()))).collect()
+}

@@ -1,0 +1,86 @@
+//! The loaders on this machine, and which of them programs get.
+
+use super::watch::watch;
+use crate::installed::{self, LOADER_NAME, SearchPath, is_same_file};
+use crate::report::model::facts::{Loader, Loaders};
+use crate::report::probe::Request;
+use crate::{child::Variables, context::Context};
+use anyhow::Result;
+use icd_scan::settings::environment::{FILENAMES, LAYER_PATH, LAYERS, VENDOR_PATH, VENDORS};
+use std::path::{Path, PathBuf};
+
+pub fn find(context: &Context, search_path: &SearchPath) -> Result<Loaders> {
+    let of_programs = of_programs_with_name(context)?.map(|(path, found_as)| describe(&path, found_as));
+    let of_context = context.loader.as_deref().map(|path| describe(path, None));
+    let own = of_context.clone().filter(|loader| loader.is_ocl_loader);
+    let observed = if context.loader_is_given { of_context } else { of_programs.clone().or(own.clone()) };
+
+    let unversioned_name = installed::unversioned_loader_name();
+    let mut unversioned = None;
+    if unversioned_name != LOADER_NAME {
+        unversioned = match locate(context, &unversioned_name)? {
+            Some(path) => Some(describe(&path, Some(unversioned_name))),
+            None => None,
+        };
+    }
+
+    let mut unused: Vec<Loader> = Vec::new();
+    for file in search_path.find(LOADER_NAME).into_iter().chain(context.loader.clone()) {
+        if !of_programs.iter().chain(&unused).any(|known| is_same_file(&known.path, &file)) {
+            unused.push(describe(&file, None));
+        }
+    }
+    Ok(Loaders { observed, of_programs, own, unused, unversioned, is_given: context.loader_is_given })
+}
+
+/// The loader that programs get, or that the named program gets.
+pub fn of_programs(context: &Context) -> Result<Option<PathBuf>> {
+    Ok(of_programs_with_name(context)?.map(|(path, _)| path))
+}
+
+/// With the bare name that leads to it, if one does.
+fn of_programs_with_name(context: &Context) -> Result<Option<(PathBuf, Option<String>)>> {
+    // A child would get the loader beside this command.
+    #[cfg(windows)]
+    return Ok(installed::windows::loader_of(context.program.as_deref()).map(|path| (path, None)));
+    #[cfg(unix)]
+    match context.program.as_deref().and_then(installed::unix::loader_in_run_path) {
+        Some(own) => Ok(Some((own, None))),
+        None => Ok(locate(context, LOADER_NAME)?.map(|path| (path, Some(LOADER_NAME.into())))),
+    }
+}
+
+/// Asks the dynamic linker itself, since only it knows all its rules.
+fn locate(context: &Context, name: &str) -> Result<Option<PathBuf>> {
+    let sighting = watch(context, &Request::Link(vec![name.into()]), &Variables::isolating())?;
+    let located = sighting.libraries.into_iter().next().and_then(|loaded| loaded.path);
+    // A loader that cannot be opened is still the one that programs get.
+    let native = || SearchPath::of_process().resolve(name.as_ref()).filter(|file| is_broken_here(file, name));
+    Ok(located.map(PathBuf::from).or_else(native))
+}
+
+/// The linker finds a library in the folders of its variable, so one that lies there has failed to open.
+fn is_broken_here(file: &Path, name: &str) -> bool {
+    let listed = SearchPath::of_variable().find(name);
+    listed.iter().any(|known| known == file) && installed::foreign_architecture(file).is_none()
+}
+
+/// Another make of loader is known by the strings in its file.
+fn describe(path: &Path, found_as: Option<String>) -> Loader {
+    let bytes = installed::read_loader(path).unwrap_or_default();
+    let has = |text: &[u8]| installed::find_bytes(&bytes, text).is_some();
+    let mut loader =
+        Loader { path: path.to_owned(), is_ocl_loader: has(icd_scan::LOADER_VENDOR), found_as, ..Loader::default() };
+    if !loader.is_ocl_loader {
+        let variables = [VENDORS, VENDOR_PATH, FILENAMES, LAYERS, LAYER_PATH];
+        loader.variables = variables.into_iter().filter(|name| has(name.as_bytes())).collect();
+        loader.vendor_folder = vendor_folder_in(&bytes);
+    }
+    loader
+}
+
+fn vendor_folder_in(library: &[u8]) -> Option<PathBuf> {
+    let strings = library.split(|&byte| byte == 0).filter(|string| string.starts_with(b"/"));
+    let mut folders = strings.filter_map(|string| std::str::from_utf8(string).ok()).map(Path::new);
+    folders.find(|folder| folder.ends_with("OpenCL/vendors")).map(|folder| folder.components().collect())
+}

@@ -1,0 +1,161 @@
+//! The first stage: gathers facts. Whatever runs a driver's code does so in a child.
+
+mod clash;
+mod inquiry;
+mod loaders;
+mod narrow;
+mod parts;
+pub mod scratch;
+mod strays;
+#[cfg(unix)]
+mod unix;
+pub mod watch;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(unix)]
+use unix as system;
+#[cfg(windows)]
+use windows as system;
+
+pub use inquiry::inquire;
+pub use loaders::of_programs as loader_of_programs;
+pub use parts::{identify, located, try_all_alone};
+
+use super::model::facts::{Clash, Facts, Loader, PartId, Role};
+use super::model::sighting::Sighting;
+use crate::installed::{self, SearchPath};
+use crate::{child::Variables, context::Context};
+use anyhow::Result;
+use icd_scan::discovery::{self, Place};
+use icd_scan::settings::Source;
+use scratch::Arrangement;
+
+/// All that the report needs.
+pub fn everything(context: &Context) -> Result<Facts> {
+    let search_path = SearchPath::of_process();
+    let mut facts = registrations(context, &search_path)?;
+    facts.machine = system::machine(&facts.settings);
+    facts.closed_places = facts.driver_places.iter().chain(&facts.layer_places).filter_map(closed).collect();
+    parts::add_concealed(context, &mut facts, &search_path);
+    strays::add(&mut facts, &search_path);
+    run_programs(context, &mut facts)?;
+    let failing = inquiry::failing_parts(&facts);
+    inquire(context, &mut facts, &failing)?;
+    Ok(facts)
+}
+
+/// Only what the registered parts do, alone and together.
+pub fn behaviour(context: &Context) -> Result<Facts> {
+    let mut facts = registrations(context, &SearchPath::of_process())?;
+    run_programs(context, &mut facts)?;
+    Ok(facts)
+}
+
+/// The faults that show when a driver joins those that are registered. All must have been tried alone.
+pub fn clashes_with(context: &Context, facts: &Facts, newcomer: PartId) -> Result<Vec<Clash>> {
+    clash::find(context, facts, [vec![newcomer], facts.loaded_parts()].concat(), None)
+}
+
+/// What the files and variables say. No driver runs.
+pub fn registrations(context: &Context, search_path: &SearchPath) -> Result<Facts> {
+    let loaders = loaders::find(context, search_path)?;
+    // The folder of drivers beside a loader counts, so it matters which copy of this project's it is.
+    let observed_own = loaders.observed.as_ref().filter(|loader| loader.is_ocl_loader);
+    let own_file = observed_own.map(|loader| loader.path.clone()).or(context.loader.clone());
+    let settings = context.with_changes(&Variables::default()).settings;
+    let drivers = discovery::drivers(&settings, &|| own_file.clone());
+    let layers = discovery::layers(&settings);
+    let mut parts = parts::of_candidates(Role::Driver, drivers.candidates, search_path);
+    parts.extend(parts::of_candidates(Role::Layer, layers.candidates, search_path));
+    let names = std::env::vars_os().map(|(name, _)| name.to_string_lossy().into_owned());
+    let mut facts = Facts {
+        variables: names
+            .filter_map(|name| Some((name.clone(), context.variable(&name)?.to_string_lossy().into())))
+            .collect(),
+        program: context.program.clone(),
+        parts,
+        driver_places: drivers.places,
+        layer_places: layers.places,
+        closed_places: Vec::new(),
+        loaders,
+        programs: Sighting::default(),
+        with_own_loader: None,
+        unhidden: None,
+        with_unversioned: None,
+        clashes: Vec::new(),
+        machine: Default::default(),
+        settings,
+    };
+    parts::mark_those_of_foreign_loader(&mut facts, search_path);
+    Ok(facts)
+}
+
+/// One child of the first round. They all run at once, which is what keeps a healthy machine's report quick.
+enum Look<'a> {
+    Programs,
+    OwnLoader(&'a Loader),
+    Unhidden(Option<&'a Loader>),
+    Unversioned(&'a Loader),
+    Alone(usize),
+}
+
+fn run_programs(context: &Context, facts: &mut Facts) -> Result<()> {
+    let loaders = facts.loaders.clone();
+    let observed = loaders.observed.as_ref();
+    let is_foreign = facts.foreign_loader().is_some();
+    let mut looks = vec![Look::Programs];
+    if is_foreign {
+        looks.extend(loaders.own.as_ref().map(Look::OwnLoader));
+    }
+    if facts.settings.visible_devices.is_some() && (!is_foreign || loaders.own.is_some()) {
+        looks.push(Look::Unhidden(if is_foreign { loaders.own.as_ref() } else { observed }));
+    }
+    if let (Some(unversioned), Some(versioned)) = (&loaders.unversioned, &loaders.of_programs) {
+        if !loaders.is_given && !installed::is_same_file(&unversioned.path, &versioned.path) {
+            looks.push(Look::Unversioned(unversioned));
+        }
+    }
+    looks.extend((0..facts.parts.len()).filter(|&id| parts::is_to_be_tried(&facts.parts[id])).map(Look::Alone));
+
+    let sightings = context.children.for_each("Trying drivers", &looks, |look| {
+        let sight = |loader, arrangement| scratch::sight(context, facts, loader, &arrangement);
+        match look {
+            Look::Programs => sight(observed, Arrangement::real().with_kernel(true)),
+            Look::OwnLoader(loader) | Look::Unversioned(loader) => sight(Some(loader), Arrangement::real()),
+            Look::Unhidden(loader) => sight(*loader, Arrangement::real().unhidden()),
+            Look::Alone(id) => parts::try_alone(context, &facts.parts[*id], observed),
+        }
+    })?;
+    for (look, sighting) in looks.iter().zip(sightings) {
+        match look {
+            Look::Programs => facts.programs = sighting,
+            Look::OwnLoader(_) => facts.with_own_loader = Some(sighting),
+            Look::Unhidden(_) => facts.unhidden = Some(sighting),
+            Look::Unversioned(_) => facts.with_unversioned = Some(sighting),
+            Look::Alone(id) => parts::record(&mut facts.parts[*id], sighting),
+        }
+    }
+    parts::mark_repeats(&mut facts.parts);
+
+    // Only now is it known what each driver's platforms look like.
+    let is_loaded = |id: usize| facts.parts[id].is_loaded;
+    let is_chosen = |id: usize| facts.parts[id].is_chosen;
+    identify(&facts.parts, &is_loaded, &mut facts.programs);
+    for sighting in [&mut facts.with_own_loader, &mut facts.unhidden].into_iter().flatten() {
+        identify(&facts.parts, &is_chosen, sighting);
+    }
+    let hides_devices = facts.settings.visible_devices.is_some() && !is_foreign;
+    let seen = if hides_devices { None } else { Some(&facts.programs) };
+    facts.clashes = clash::find(context, facts, facts.loaded_parts(), seen)?;
+    Ok(())
+}
+
+fn closed(place: &Place) -> Option<(std::path::PathBuf, super::model::machine::Obstacle)> {
+    match (&place.source, &place.skip) {
+        (Source::File(folder), Some(skip)) if !skip.is_absence() => {
+            Some((folder.clone(), system::obstacle(folder, false)?))
+        }
+        _ => None,
+    }
+}
