@@ -109,8 +109,7 @@ pub fn in_sandbox(facts: &Facts) -> &'static str {
 
 /// The driver could not write a file or make a folder. What drivers write is their cache of compiled kernels.
 pub fn unwritable_cache(_: &Facts, part: &Part) -> Option<Cause> {
-    let is_refusal =
-        |errno| matches!(errno, libc::EACCES | libc::EPERM | libc::EROFS | libc::ENOTDIR | libc::ENOSPC | libc::EDQUOT);
+    let is_refusal = |errno| matches!(errno, libc::EACCES | libc::EPERM | libc::EROFS | libc::ENOTDIR | libc::ENOSPC);
     let is_system = |path: &str| ["/dev/", "/proc/", "/sys/"].iter().any(|folder| path.starts_with(folder));
     let mut writes = part.inquiry.failed_accesses.iter().map(|failed| &failed.access).filter(|access| access.writes);
     let refused = writes.find(|access| is_refusal(access.errno) && !is_system(&access.path))?;

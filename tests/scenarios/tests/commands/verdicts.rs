@@ -1,5 +1,5 @@
+use crate::support::*;
 use scenarios::*;
-use serde_json::Value;
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::{fs, process::Command};
 
@@ -18,19 +18,8 @@ scenarios![
     variables_that_privilege_ignores_are_named: ROOT,
 ];
 
-#[track_caller]
-fn assert_problem(report: &Value, subject: &str, kind: &str, cause: &str, fix: &str) {
-    let problem = row(&report["problems"], "subject", subject);
-    assert_eq!(problem["kind"], kind, "{problem:#}");
-    assert_contains(problem["cause"].as_str().unwrap(), &[cause]);
-    assert_contains(problem["fix"].as_str().unwrap(), &[fix]);
-}
-
-fn report(world: &World, status: i32) -> Value {
-    scan(world, &["--json"]).expect_code(status).json()
-}
-
 fn libraries_that_do_not_load_are_told_apart(world: &World) {
+    on_own_loader(world);
     let good = world.install(Script::new("good"));
     let shared =
         |name, flag| world.compile("cc", "links_loader.c", name, &["-shared", "-fPIC", "-Wl,--no-as-needed", flag]);
@@ -53,6 +42,7 @@ fn libraries_that_do_not_load_are_told_apart(world: &World) {
 }
 
 fn libraries_that_are_no_drivers_are_told_apart(world: &World) {
+    on_own_loader(world);
     world.register("vendors/maths.icd", "libm.so.6");
     world.register("vendors/loop.icd", world.loader_path());
     let report = report(world, 1);
@@ -61,17 +51,26 @@ fn libraries_that_are_no_drivers_are_told_apart(world: &World) {
 }
 
 fn drivers_without_platforms_or_devices_say_why(world: &World) {
-    assert_problem(&report(world, 1), "no driver", "no_driver", "is registered", "pocl-opencl-icd");
+    on_own_loader(world);
     world.install(Script::new("none").failing("clIcdGetPlatformIDsKHR", CL_OUT_OF_HOST_MEMORY));
-    world.install(Script::new("rusticl").counting(0, 0));
+    let rusticl = Script::new("rusticl").counting(0, 0);
+    world.register(
+        "vendors/rusticl.icd",
+        world.mock_from(&artifacts().join("libmock.so"), "libRusticlOpenCL.so.1", rusticl),
+    );
     world.install(Script::new("torn").icd2().with(Quirk::TaggedOnlyAt(0)));
     let report = report(world, 1);
     assert_problem(&report, "none", "no_platform", "CL_OUT_OF_HOST_MEMORY", "icd-scan disable none");
     assert_problem(&report, "rusticl", "no_device", "no device", "RUSTICL_ENABLE");
     assert_problem(&report, "torn", "bad_platform", "ICD 2 tags", "icd-scan check");
+
+    let report = crate::support::report(world.set("RUSTICL_ENABLE", "iris"), 1);
+    assert_problem(&report, "rusticl", "no_device", "though RUSTICL_ENABLE is iris", "supports your GPU");
+    assert!(!column(&report["problems"], "fix").concat().contains("set RUSTICL_ENABLE"));
 }
 
 fn a_crash_an_exit_or_a_hang_spoils_nothing_else(world: &World) {
+    on_own_loader(world);
     world.install(Script::new("good"));
     world.install(Script::new("late").at("unload", Act::Crash));
     assert_problem(&report(world, 0), "late", "bad_exit", "SIGSEGV while the process was exiting", "disable late");
@@ -83,10 +82,11 @@ fn a_crash_an_exit_or_a_hang_spoils_nothing_else(world: &World) {
     assert_problem(&report, "crashes", "crash", "SIGSEGV while starting the devices", "icd-scan disable crashes");
     assert_problem(&report, "exits", "crash", "status 7", "icd-scan disable exits");
     assert_problem(&report, "hangs", "hang", "hung for 3 s while loading", "icd-scan disable hangs");
-    assert_eq!(column(&report["platforms"], "name"), ["good", "late"]);
+    assert_eq!((&report["platforms"], &report["programs"]["usable"]), (&serde_json::json!([]), &false.into()));
 }
 
 fn drivers_that_crash_only_together_are_named(world: &World) {
+    on_own_loader(world);
     for name in ["a", "c"] {
         world.install(Script::new(name).at("load", Act::Clash));
     }
@@ -95,10 +95,11 @@ fn drivers_that_crash_only_together_are_named(world: &World) {
     }
     let report = report(world, 1);
     assert_eq!(column(&report["drivers"], "verdict"), ["ok"; 4]);
-    assert_problem(&report, "a and c", "crash_together", "SIGSEGV", "icd-scan disable a, or: icd-scan disable c");
+    assert_problem(&report, "a and c", "crash_together", "SIGSEGV", "icd-scan disable c, or: icd-scan disable a");
 }
 
 fn a_second_registration_is_noted(world: &World) {
+    on_own_loader(world);
     fs::hard_link(world.install(Script::new("a")), "mocks/twin.so").unwrap();
     fs::copy("mocks/liba.so.json", "mocks/twin.so.json").unwrap();
     world.register("vendors/b.icd", world.path("mocks/twin.so"));
@@ -108,6 +109,7 @@ fn a_second_registration_is_noted(world: &World) {
 }
 
 fn a_driver_that_is_not_chosen_names_the_setting_and_is_not_opened(world: &World) {
+    on_own_loader(world);
     for name in ["filed", "variable", "other"] {
         world.install(Script::new(name));
     }
@@ -121,6 +123,7 @@ fn a_driver_that_is_not_chosen_names_the_setting_and_is_not_opened(world: &World
 }
 
 fn files_and_places_that_are_passed_over_are_explained(world: &World) {
+    on_own_loader(world);
     world.write("vendors/masked.icd", "");
     world.write("vendors/wide.icd", b"\xFF\xFEl\0");
     world.register("later/masked.icd", "libhidden.so");
@@ -142,6 +145,7 @@ fn files_and_places_that_are_passed_over_are_explained(world: &World) {
 }
 
 fn faults_in_settings_are_named(world: &World) {
+    on_own_loader(world);
     world.install(Script::new("a"));
     let file = world.write("config/OpenCL/loader.json", r#"{"visible_device": ["gpu"]}"#);
     world
@@ -153,26 +157,34 @@ fn faults_in_settings_are_named(world: &World) {
     assert_problem(&report, "OCL_ICD_VISIBLE_DEVICES", "devices_hidden", "hides every device", "unset");
     assert_problem(&report, "OCL_ICD_DEFAULT_PLATFORM", "bad_setting", "names no platform", "unset");
     assert_problem(&report, "OCL_ICD_PLATFORM_SORT", "bad_setting", "neither", "unset");
+    let report = crate::support::report(world.set("OCL_ICD_VISIBLE_DEVICES", "cpu,gpu:"), 0);
+    assert_problem(&report, "OCL_ICD_VISIBLE_DEVICES", "bad_setting", "malformed pattern `gpu:`", "correct");
 }
 
 fn a_broken_layer_is_explained(world: &World) {
+    on_own_loader(world);
     world.install(Script::new("a"));
     world.use_layers([Script::layer("bare").with(Quirk::NoLayerTable)]);
     assert_problem(&report(world, 0), "libbare", "bad_layer", "no readable table", "OPENCL_LAYERS");
     world.use_layers([Script::layer("wild").at("clInitLayerWithProperties", Act::Crash)]);
-    assert_problem(&report(world, 1), "libwild", "crash", "SIGSEGV", "OPENCL_LAYERS");
+    assert_problem(&report(world, 1), "libwild", "crash", "SIGSEGV", "icd-scan disable --layer libwild");
+    scan(world, &["fix", "--yes"]).expect_code(0);
+    assert_problem(&report(world, 0), "libwild", "disabled", "loader.json", "icd-scan enable --layer libwild");
 }
 
 fn an_unregistered_driver_is_found_and_its_fix_works(world: &World) {
-    let library = world.mock_from(&artifacts().join("libmock.so"), "mocks/libnvidia-opencl.so.1", Script::new("gpu"));
+    on_own_loader(world);
+    let library = world.mock_from(&artifacts().join("libmock.so"), "mocks/libnvidia-opencl.so.1", gpu("gpu"));
     let library = library.to_str().unwrap();
-    world.unset("OCL_ICD_VENDORS").set("OCL_ICD_SELECT", "libnvidia*").set("LD_LIBRARY_PATH", world.path("mocks"));
+    world.unset("OCL_ICD_VENDORS").set("OCL_ICD_SELECT", "libnvidia*");
+    world.set_list("LD_LIBRARY_PATH", &[&world.path("prefix/lib"), &world.path("mocks")]);
     assert_problem(&report(world, 1), library, "unregistered", "NVIDIA", &format!("icd-scan add {library}"));
     scan(world, &["add", library]).expect_code(0);
     assert!(!column(&report(world, 0)["problems"], "subject").contains(&library));
 }
 
 fn variables_that_privilege_ignores_are_named(world: &World) {
+    on_own_loader(world);
     let command = world.copy(&artifacts().join("icd-scan"), "setgid-scan");
     chown(&command, None, Some(65534)).unwrap();
     fs::set_permissions(&command, fs::Permissions::from_mode(0o2755)).unwrap();

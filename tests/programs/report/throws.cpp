@@ -1,0 +1,4 @@
+// A library whose exception nobody catches.
+#include <stdexcept>
+
+extern "C" int helper() { throw std::runtime_error("the firmware is too old"); }
