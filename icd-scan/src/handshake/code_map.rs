@@ -39,11 +39,7 @@ pub struct CodeMap {
 impl CodeMap {
     pub fn new(library: Library) -> Self {
         let own = Module::of(library).map(|module| {
-            #[cfg(unix)]
-            let is_loader = module.is_loader_or_stub();
-            #[cfg(windows)]
-            let is_loader = module.is_loader();
-            let target = if is_loader { Target::Loader } else { Target::Driver };
+            let target = if module.is_loader_or_stub() { Target::Loader } else { Target::Driver };
             (module, target)
         });
         CodeMap { library, modules: own.into_iter().collect() }
