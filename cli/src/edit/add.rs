@@ -1,9 +1,9 @@
 //! `icd-scan add`: tries a library, and registers it.
 
-use super::interim::{self as report, Verdict};
 use super::registration::{self, Naming};
 use super::{other_loader, scope::Scope};
 use crate::output::{complain, say};
+use crate::report::{self, Verdict};
 use crate::{arguments::Add, context::Context, installed};
 use anyhow::{Result, bail};
 use icd_scan::discovery::Candidate;

@@ -5,7 +5,6 @@ mod atomic;
 mod commands;
 #[cfg(unix)]
 mod icd_files;
-pub mod interim;
 mod other_loader;
 mod registration;
 #[cfg(windows)]
@@ -20,9 +19,8 @@ pub use add::add;
 pub use commands::{disable, enable, remove};
 
 /// The edits alone, for `fix`. They run no driver, and print nothing.
-#[allow(unused_imports)]
 pub mod steps {
-    pub use super::registration::{Added, add, remove};
+    pub use super::registration::{add, remove};
     pub use super::scope::Scope;
-    pub use super::switches::{Changed, disable, enable};
+    pub use super::switches::disable;
 }

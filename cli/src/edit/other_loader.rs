@@ -2,9 +2,9 @@
 //!
 //! Such a loader reads the system's `.icd` and `.lay` files, and neither the user's folders nor any `loader.json`.
 
-use super::interim as report;
 use super::scope::Scope;
 use crate::output::{command, complain};
+use crate::report;
 use crate::{context::Context, installed};
 use anyhow::Result;
 use icd_scan::{discovery::Candidate, settings::Source};

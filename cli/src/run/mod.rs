@@ -21,8 +21,8 @@ use unix::start;
 use windows::start;
 
 use crate::arguments::Run;
-use crate::edit::interim as report;
 use crate::installed::{self, LOADER_NAME};
+use crate::report;
 use crate::{context::Context, output::complain, wrong_use::WrongUse};
 use anyhow::Result;
 use icd_scan::pattern::Pattern;

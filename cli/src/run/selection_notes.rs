@@ -1,7 +1,7 @@
 //! Says when a choice matches nothing, and lists what there is.
 
-use crate::edit::interim as report;
 use crate::output::{complain, lossy};
+use crate::report;
 use crate::{arguments::Selection, context::Context};
 use anyhow::Result;
 use icd_scan::discovery::{Candidate, distinct_name};
@@ -31,7 +31,7 @@ pub fn print(context: &Context, options: &Selection) -> Result<bool> {
     let mut facts = Vec::new();
     for device in devices {
         let Some(driver) = drivers.get(device.driver) else { continue };
-        facts.push(DeviceFacts { driver, types: device.types, name: device.name.into(), uuid: device.uuid });
+        facts.push(DeviceFacts { driver, types: device.types, name: device.name, uuid: device.uuid });
     }
     let notes = notes_on_devices(patterns, &origin(patterns, "--devices", &options.devices), &facts);
     if !notes.is_empty() {
