@@ -84,8 +84,3 @@ fn repeat_command(context: &Context, driver: &Candidate, rule: &Rule) -> String 
     }
     format!("{command} {}", quoted(&targets::argument_for(driver)))
 }
-
-/// No job asks for this any more.
-pub fn judge(_: &str, _: &Path, _: Option<&Path>) -> ((), bool) {
-    ((), false)
-}
