@@ -13,7 +13,7 @@ root=$scratch/root
 debian_root "$(. /etc/os-release && echo "$VERSION_CODENAME")" "$root"
 cp "$packages"/*.deb "$root/tmp"
 inside() { in_root "$root" "$@"; }
-install_files() { inside sh -c "cd /tmp && apt-get install -y $(printf './%s_*.deb ' "$@")"; }
+install_files() { inside sh -c "cd /tmp && apt-get install -y --no-install-recommends $(printf './%s_*.deb ' "$@")"; }
 # shellcheck disable=SC2016
 installed() { inside dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p'; }
 change() { diff <(echo "$before") <(installed) | grep '^[<>]' | LC_ALL=C sort | xargs; }
@@ -49,7 +49,7 @@ for file in "$root"/usr/{bin/icd-scan,lib/*/libOpenCL.so.1.0.0,lib/*/ocl-loader/
 done
 
 echo "== Going back"
-has "" inside apt-get install -y ocl-icd-libopencl1 ocl-icd-opencl-dev ocl-loader-
+has "" inside apt-get install -y --no-install-recommends ocl-icd-libopencl1 ocl-icd-opencl-dev ocl-loader-
 has "" inside apt-get remove -y ocl-loader-tools
 same "the change in packages" "$(change)" ""
 same "the system's loader" "$(loader_name)" "OpenCL ICD Loader"
