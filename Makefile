@@ -93,7 +93,7 @@ lint-targets:
 	CARGO_PROFILE_DEV_PANIC=abort $(CARGO) clippy $(CHECKED_TARGETS:%=--target %) -p ocl-loader -p ocl-loader-tools -p ocl-debug-layer -- -D warnings
 
 test: release
-	OCL_TEST_ARTIFACTS="$${OCL_TEST_ARTIFACTS:-$(abspath $(RELEASE))}" $(CARGO) test --workspace $(CARGO_OPTIONS)
+	OCL_TEST_ARTIFACTS="$${OCL_TEST_ARTIFACTS:-$(abspath $(RELEASE))}" $(CARGO) test --workspace --no-fail-fast $(CARGO_OPTIONS)
 
 test-cross:
 	$(CARGO) test --workspace --test cross
