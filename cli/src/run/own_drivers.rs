@@ -5,19 +5,12 @@
 //! a script that starts the real one.
 
 use super::program::{Program, Variables, join_paths};
-use crate::installed::{self, LOADER_NAME, PATH_VARIABLE};
+use crate::installed::{self, LOADER_NAME, SearchPath};
 use anyhow::Result;
-use icd_scan::os::{Owners, path_from_bytes};
+use icd_scan::os::Owners;
 use icd_scan::settings::Settings;
-use icd_scan::settings::environment::{EXTRA_VENDORS, PROGRAM_VENDORS, VENDOR_PATH, path_list};
-use object::read::elf::{Dyn, FileHeader};
-use object::{Endianness, elf};
-use std::{env, fs, path::Path, path::PathBuf};
-
-#[cfg(target_pointer_width = "64")]
-type Header = elf::FileHeader64<Endianness>;
-#[cfg(target_pointer_width = "32")]
-type Header = elf::FileHeader32<Endianness>;
+use icd_scan::settings::environment::{EXTRA_VENDORS, PROGRAM_VENDORS, VENDOR_PATH};
+use std::path::{Path, PathBuf};
 
 pub fn variables(settings: &Settings, program: &Program) -> Result<Variables> {
     let environment = &settings.environment;
@@ -32,9 +25,8 @@ pub fn variables(settings: &Settings, program: &Program) -> Result<Variables> {
         return Ok(variables);
     }
 
-    let mut library_folders = run_path(&program.real_file).unwrap_or_default();
-    library_folders.extend(path_list(&env::var_os(PATH_VARIABLE).unwrap_or_default()));
-    let own_loader = library_folders.iter().map(|folder| folder.join(LOADER_NAME)).find(|file| file.is_file());
+    let on_library_path = || SearchPath::of_variable().resolve(LOADER_NAME.as_ref());
+    let own_loader = installed::unix::loader_in_run_path(&program.file).or_else(on_library_path);
     let installed_files = [own_loader.map(|file| installed::canonical(&file)), Some(program.file.clone())];
     let mut folders = environment.paths(EXTRA_VENDORS);
     for file in installed_files.iter().flatten().chain([&program.real_file]) {
@@ -70,31 +62,4 @@ fn vendors_in_prefix_of(file: &Path) -> Option<PathBuf> {
     let owners = Owners::with_owner_of(Some(file));
     let can_be_listed = !vendors.as_os_str().as_encoded_bytes().contains(&b':');
     (can_be_listed && paths.iter().all(|path| owners.check(path).is_ok())).then_some(vendors)
-}
-
-/// The folders of an ELF program's `RPATH` and `RUNPATH`.
-fn run_path(program: &Path) -> Option<Vec<PathBuf>> {
-    if !program.is_file() {
-        return None;
-    }
-    let data = &object::ReadCache::new(fs::File::open(program).ok()?);
-    let header = Header::parse(data).ok()?;
-    let endian = header.endian().ok()?;
-    let sections = header.sections(endian, data).ok()?;
-    let (entries, strings) = sections.dynamic(endian, data).ok()??;
-    let strings = sections.strings(endian, data, strings).ok()?;
-    let mut folders = Vec::new();
-    for entry in entries {
-        if !matches!(entry.tag32(endian), Some(elf::DT_RPATH | elf::DT_RUNPATH)) {
-            continue;
-        }
-        let list = path_from_bytes(strings.get(entry.val32(endian)?).ok()?);
-        for folder in path_list(list.as_os_str()) {
-            match folder.strip_prefix("$ORIGIN").or(folder.strip_prefix("${ORIGIN}")) {
-                Ok(rest) => folders.push(program.parent()?.join(rest)),
-                Err(_) => folders.push(folder),
-            }
-        }
-    }
-    Some(folders)
 }

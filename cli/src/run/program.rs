@@ -17,14 +17,7 @@ pub struct Program {
 impl Program {
     /// If there is no such program, starting it will say so.
     pub fn find(name: &OsStr) -> Self {
-        let name = Path::new(name);
-        let mut file = name.to_owned();
-        if icd_scan::os::is_bare_name(name) {
-            let folders = env::var_os("PATH").unwrap_or_default();
-            if let Some(found) = env::split_paths(&folders).map(|folder| folder.join(name)).find(|it| it.is_file()) {
-                file = found;
-            }
-        }
+        let file = installed::find_program(Path::new(name)).unwrap_or_else(|| name.into());
         let file = std::path::absolute(&file).unwrap_or(file);
         Program { real_file: installed::canonical(&file), file }
     }

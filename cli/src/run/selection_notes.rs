@@ -5,7 +5,7 @@ use crate::report;
 use crate::{arguments::Selection, context::Context};
 use anyhow::Result;
 use icd_scan::discovery::{Candidate, distinct_name};
-use icd_scan::settings::{Patterns, Source};
+use icd_scan::settings::{Patterns, Source, environment::DISABLE_LAYERS};
 use icd_scan::visibility::{self, DeviceFacts, TYPES};
 use icd_scan::{Skip, pattern::Pattern};
 
@@ -21,7 +21,9 @@ pub fn print(context: &Context, options: &Selection) -> Result<bool> {
     }
 
     let Some(patterns) = &context.settings.visible_devices else { return Ok(false) };
-    let devices = match report::numbered_devices(context)? {
+    // A layer has no say in the numbers, and may write files that are meant for the program's run.
+    let without_layers = context.with_variables(&[(DISABLE_LAYERS, "*")]);
+    let devices = match report::numbered_devices(&without_layers)? {
         Ok(devices) => devices,
         Err(mishap) => {
             complain(&format!("icd-scan: a trial of the drivers {mishap}; --safe leaves out those at fault"));

@@ -199,10 +199,14 @@ fn a_wheel_keeps_its_driver(world: &World) {
 fn ignored_signals_stay_ignored(world: &World) {
     let icd_scan = world.command("icd-scan").get_program().to_owned();
     let ignored_signals = ["grep", "SigIgn", "/proc/self/status"];
+    // The C library keeps signals 32 and 33 for itself.
+    let mask = |command: &mut Command| {
+        u64::from_str_radix(command.ok().trim_start_matches("SigIgn:").trim(), 16).unwrap() & 0x7FFF_FFFF
+    };
     for caller in ["--default-signal", "--ignore-signal=PIPE,CHLD,HUP,INT"] {
         let mut through_run = Command::new("env");
         through_run.arg(caller).arg(&icd_scan).args(["run", "--safe"]).args(ignored_signals);
-        assert_eq!(through_run.ok(), Command::new("env").arg(caller).args(ignored_signals).ok());
+        assert_eq!(mask(&mut through_run), mask(Command::new("env").arg(caller).args(ignored_signals)));
     }
 }
 
