@@ -9,10 +9,8 @@ mod fix;
 mod installed;
 mod manuals;
 mod output;
-mod probe;
 mod report;
 mod run;
-mod scan;
 mod wrong_use;
 
 use anyhow::Result;
@@ -36,9 +34,6 @@ pub fn cllayerinfo_main() -> ExitCode {
 
 fn work_as_child(job: Job) -> Reply {
     match job {
-        Job::Drivers(libraries) => Reply::new(&probe::drivers(&libraries), true),
-        Job::Layer { library, loader } => Reply::new(&probe::layer(library.as_ref(), loader), true),
-        Job::Locate(name) => Reply::new(&probe::locate(name.as_ref()), true),
         Job::Check(request) => Reply::new(&true, check::serve(request)),
         Job::Probe(request) => {
             report::serve(request);

@@ -2,23 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::ffi::OsString;
 
 pub const CHILD_FLAG: &str = "--as-child";
 
 #[derive(Serialize, Deserialize)]
 pub enum Job {
-    /// A request of the report.
+    /// A request of the report, which sets its child's variables itself.
     Probe(Value),
-    /// Loads drivers into one process, in order.
-    Drivers(Vec<OsString>),
-    Layer {
-        library: OsString,
-        loader: Option<OsString>,
-    },
-    /// Finds the file that the system's library loader gives for a name.
-    Locate(OsString),
-    /// A request of `check`. The child runs with [`super::Variables::isolating`].
+    /// A request of `check`. Any loader that its child calls has no drivers and no layers.
     Check(Value),
 }
 

@@ -157,10 +157,8 @@ impl Runner {
         self.variables.apply_to(&mut command);
         #[cfg(unix)]
         system::keep_out_of_borrowed_home(&mut command);
-        match job {
-            Job::Probe(_) => {}
-            Job::Layer { .. } => Variables::without_layers().apply_to(&mut command),
-            _ => Variables::isolating().apply_to(&mut command),
+        if let Job::Check(_) = job {
+            Variables::isolating().apply_to(&mut command);
         }
         Ok(command)
     }

@@ -1,6 +1,6 @@
 //! Changes to the environment that a child inherits.
 
-use icd_scan::settings::environment::{FILENAMES, LAYER_PATH, LAYERS, LOGGING, VENDORS};
+use icd_scan::settings::environment::{DISABLE, DISABLE_LAYERS, FILENAMES, LAYER_PATH, LAYERS, LOGGING, VENDORS};
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::process::Command;
@@ -27,6 +27,10 @@ impl Variables {
         let mut variables = Variables::without_log();
         variables.unset(LAYERS);
         variables.set(LAYER_PATH, NOWHERE);
+        // No variable replaces the registry.
+        if cfg!(windows) {
+            variables.set(DISABLE_LAYERS, "*");
+        }
         variables
     }
 
@@ -35,6 +39,9 @@ impl Variables {
         let mut variables = Variables::without_layers();
         variables.unset(FILENAMES);
         variables.set(VENDORS, NOWHERE);
+        if cfg!(windows) {
+            variables.set(DISABLE, "*");
+        }
         variables
     }
 

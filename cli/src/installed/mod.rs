@@ -162,34 +162,25 @@ impl SearchPath {
     }
 }
 
-fn inspect<T>(file: &Path, read: impl FnOnce(object::File<&object::ReadCache<fs::File>>) -> Option<T>) -> Option<T> {
-    read(object::File::parse(&object::ReadCache::new(fs::File::open(file).ok()?)).ok()?)
-}
-
 /// A library's architecture, if it is not this program's.
 pub fn foreign_architecture(library: &Path) -> Option<Architecture> {
-    let architecture = |file: &Path| inspect(file, |file| Some(file.architecture()));
-    architecture(library)
-        .filter(|theirs| architecture(&own_file().unwrap_or_default()).is_some_and(|ours| ours != *theirs))
+    let (theirs, ours) = (architecture(library)?, architecture(&own_file().ok()?)?);
+    (theirs != ours).then_some(theirs)
 }
 
-/// A DLL that `library` imports and that is nowhere to be found, since Windows does not say which.
-pub fn missing_import(library: &Path, search_path: &SearchPath) -> Option<String> {
-    inspect(library, |file| {
-        let mut names = file.imports().ok()?.into_iter().map(|import| crate::output::lossy(import.library()));
-        let is_virtual = |name: &str| name.starts_with("api-ms-") || name.starts_with("ext-ms-");
-        names.find(|name| {
-            !is_virtual(name) && !library.with_file_name(name).exists() && search_path.find(name).is_empty()
-        })
-    })
+fn architecture(file: &Path) -> Option<Architecture> {
+    let cache = object::ReadCache::new(fs::File::open(file).ok()?);
+    Some(object::File::parse(&cache).ok()?.architecture())
 }
 
 /// A library from the command line, in a form that means the same from any folder. A bare name stays bare unless it
 /// is a file here, so that it survives the driver's upgrades.
 pub fn library_argument(library: &Path) -> Result<PathBuf> {
-    match library.is_file() {
-        true => Ok(std::path::absolute(library)?),
-        false if is_bare_name(library) => Ok(library.to_owned()),
-        false => Err(WrongUse(format!("there is no library at {}", library.display())).into()),
+    if library.is_file() {
+        Ok(std::path::absolute(library)?)
+    } else if is_bare_name(library) {
+        Ok(library.to_owned())
+    } else {
+        Err(WrongUse(format!("there is no library at {}", library.display())).into())
     }
 }

@@ -79,8 +79,13 @@ fn cause_of_closed_nodes(lead: &str, all: Vec<Obstacle>) -> Cause {
 
 /// The driver asked for a device node that does not exist.
 pub fn absent_node(facts: &Facts, part: &Part) -> Option<Cause> {
-    let absent =
-        failed_nodes(part).find(|failed| matches!(failed.access.errno, libc::ENOENT | libc::ENXIO | libc::ENODEV))?;
+    // Drivers try the nodes of other systems too, such as WSL's.
+    let is_needed = |path: &str| match part.vendor().map(|vendor| vendor.nodes) {
+        Some(nodes) => nodes.iter().any(|node| path.starts_with(node) || node.starts_with(path)),
+        None => path != "/dev/dxg" || facts.machine.is_wsl,
+    };
+    let is_absent = |errno| matches!(errno, libc::ENOENT | libc::ENXIO | libc::ENODEV);
+    let absent = failed_nodes(part).find(|failed| is_absent(failed.access.errno) && is_needed(&failed.access.path))?;
     let state = if absent.access.errno == libc::ENOENT { "does not exist" } else { "has no kernel driver behind it" };
     let text = format!("It looked for {}, which {state}{}", absent.access.path, in_sandbox(facts));
     Some(Cause::hint(text, [Need::DeviceNodes(part.vendor())]))

@@ -9,6 +9,8 @@ use crate::report::model::sighting::Device;
 use crate::report::model::vendors::{self, NVIDIA_ID, VENDORS, Vendor};
 use crate::report::model::verdict::Verdict;
 
+const NO_DRIVER: &str = "has no OpenCL driver";
+
 pub fn wsl(facts: &Facts, part: &Part) -> Option<Cause> {
     let vendor = part.vendor().filter(|vendor| facts.machine.is_wsl && vendor.lacks_wsl)?;
     let text = format!("This is WSL, where {}'s driver for Linux cannot reach the GPU", vendor.name);
@@ -33,7 +35,7 @@ pub fn mismatched_module(facts: &Facts, part: &Part) -> Option<Cause> {
 
 /// The vendor's GPU is there, and the kernel has given it to another driver or to none.
 pub fn wrong_kernel_driver(facts: &Facts, part: &Part) -> Option<Cause> {
-    let vendor = part.vendor().filter(|vendor| !vendor.is_often_idle)?;
+    let vendor = part.vendor().filter(|vendor| cfg!(unix) && !vendor.is_often_idle)?;
     let gpus: Vec<_> = unserved_gpus(facts).filter(|gpu| vendor.pci_vendors.contains(&gpu.vendor_id)).collect();
     if gpus.iter().any(|gpu| suits(vendor, gpu)) {
         return None;
@@ -106,14 +108,15 @@ pub fn gpus_without_driver(facts: &Facts) -> Vec<Finding> {
         }
         let gpu = unserved_gpus(facts).find(|gpu| vendor.pci_vendors.contains(&gpu.vendor_id));
         let (subject, mut cause) = match gpu {
+            Some(gpu) if cfg!(windows) => (format!("the {} GPU {}", vendor.name, gpu.address), NO_DRIVER.into()),
             Some(gpu) => {
                 let kernel_driver = gpu.kernel_driver.as_deref().unwrap_or("none");
                 let about = format!("({:04x}:{:04x}, kernel driver: {kernel_driver})", gpu.vendor_id, gpu.device_id);
-                (format!("the {} GPU at {}", vendor.name, gpu.address), format!("{about} has no OpenCL driver"))
+                (format!("the {} GPU at {}", vendor.name, gpu.address), format!("{about} {NO_DRIVER}"))
             }
             None => {
                 let node = vendor.telltale_node.unwrap_or_default();
-                (format!("the {} GPU behind {node}", vendor.name), "has no OpenCL driver".into())
+                (format!("the {} GPU behind {node}", vendor.name), NO_DRIVER.into())
             }
         };
         let mut needs = vec![Need::InstallDriver(vendor)];

@@ -6,7 +6,7 @@ mod hardware;
 mod libraries;
 mod loaders;
 #[cfg(test)]
-pub mod made_up;
+mod made_up;
 mod parts;
 mod ruling;
 mod settings;
@@ -23,10 +23,11 @@ use super::model::{facts::Facts, finding::Finding};
 
 /// The most severe come first.
 pub fn findings(facts: &Facts) -> Vec<Finding> {
-    let explainers: [fn(&Facts) -> Vec<Finding>; 10] = [
+    let explainers: [fn(&Facts) -> Vec<Finding>; 11] = [
         parts::findings,
         together::clashes,
         together::failed_kernels,
+        together::unavailable_devices,
         strays::concealed,
         strays::unregistered,
         together::doubles,

@@ -6,7 +6,7 @@ use super::{access, hardware, libraries};
 use crate::report::model::facts::{Facts, Part, PartId, Role};
 use crate::report::model::finding::{Finding, Goal, Need, Severity};
 use crate::report::model::verdict::{Ruling, Verdict};
-use icd_scan::Skip;
+use icd_scan::{Skip, settings::Source};
 use std::path::Path;
 
 /// What a driver has shown comes before what is only known of its vendor.
@@ -18,8 +18,8 @@ const CAUSES: [fn(&Facts, &Part) -> Option<Cause>; 13] = [
     hardware::mismatched_module,
     hardware::wrong_kernel_driver,
     access::closed_file,
-    access::unwritable_cache,
     access::absent_node,
+    access::unwritable_cache,
     libraries::broken_helper,
     libraries::missing_file,
     access::closed_node_of_vendor,
@@ -57,12 +57,17 @@ fn skipped(facts: &Facts, id: PartId, skip: &Skip) -> Option<Finding> {
     use Severity::{Note, Warning};
     let part = &facts.parts[id];
     let (source, Ruling { verdict, mut detail }) = (&part.candidate.source, ruling(&facts.parts, id));
+    // A variable is easily forgotten in a shell's start-up file.
+    let severity_of_choice = |by: &Source| match by {
+        Source::Variable(_) if facts.programs.devices().next().is_none() => Warning,
+        _ => Note,
+    };
     let (severity, needs) = match (skip, &part.inquiry.obstacle) {
         (Skip::Hidden(_), _) => return None,
         // The finding on the loader says that programs get it all the same.
         (Skip::Disabled { .. } | Skip::NotSelected(_), _) if part.is_loaded => return None,
-        (Skip::Disabled { .. }, _) => (Note, vec![Need::Enable(id)]),
-        (Skip::NotSelected(by), _) => (Note, vec![Need::Change(by.clone(), "select")]),
+        (Skip::Disabled { by, .. }, _) => (severity_of_choice(by), vec![Need::Enable(id)]),
+        (Skip::NotSelected(by), _) => (severity_of_choice(by), vec![Need::Change(by.clone(), "select")]),
         (Skip::Untrusted { path, .. }, _) => (Warning, vec![Need::Trust(path.clone())]),
         (Skip::Empty, _) => (
             Note,
@@ -147,6 +152,7 @@ fn without_device(facts: &Facts, id: PartId, finding: &mut Finding) {
             Some("check that this release of it supports your GPU")
         }
         (Some(_), _) if switch.is_some() && is_often_idle => None,
+        (None, _) if cfg!(windows) => Some("if you have its hardware, check it in Device Manager"),
         (None, _) if !is_often_idle => Some("if you have its hardware, check that its kernel driver is loaded"),
         (hint, _) => hint,
     };

@@ -1,6 +1,6 @@
 //! What is wrong with the drivers that a program got, taken together.
 
-use super::cause::listed;
+use super::cause::{Cause, listed};
 use super::parts::cause_of;
 use crate::output::counted;
 use crate::report::model::facts::{Clash, Facts, PartId, Symptom, least_missed, lost_devices};
@@ -104,7 +104,8 @@ pub fn failed_kernels(facts: &Facts) -> Vec<Finding> {
         if let Some(id) = platform.part {
             finding.needs.push(Need::MayLeaveOut(id, "to keep programs off it"));
             // A compiler looks for each header in many folders, so its own words say more than a list of those.
-            let is_telling = |cause: &super::cause::Cause| cause.is_fault || log.trim().is_empty();
+            let is_telling =
+                |cause: &Cause| log.trim().is_empty() || !matches!(cause.needs.last(), Some(Need::InstallFile(_)));
             if let Some(cause) = cause_of(facts, &facts.parts[id]).filter(is_telling) {
                 cause.add_to(&mut finding);
             }
@@ -112,6 +113,16 @@ pub fn failed_kernels(facts: &Facts) -> Vec<Finding> {
         findings.push(finding);
     }
     findings
+}
+
+/// Devices that are listed, and say that they cannot be used now.
+pub fn unavailable_devices(facts: &Facts) -> Vec<Finding> {
+    let severity = if facts.programs.has_usable_device() { Severity::Note } else { Severity::Warning };
+    let finding = |device: &Device| {
+        let need = Need::words("check that no other program has it to itself, and that its kernel driver is sound");
+        Finding::new(severity, Verdict::DeviceUnavailable, &device.name, "is listed, but not available").needing([need])
+    };
+    facts.programs.devices().filter(|device| !device.is_available).map(finding).collect()
 }
 
 /// A build log names its first error first. Some drivers print it and leave the log empty.

@@ -146,6 +146,26 @@ pub enum Symptom {
 }
 
 impl Facts {
+    /// With nothing observed yet but these.
+    pub fn new(settings: Settings, loaders: Loaders) -> Self {
+        Facts {
+            settings,
+            variables: BTreeMap::new(),
+            program: None,
+            parts: Vec::new(),
+            driver_places: Vec::new(),
+            layer_places: Vec::new(),
+            closed_places: Vec::new(),
+            loaders,
+            programs: Sighting::default(),
+            with_own_loader: None,
+            unhidden: None,
+            with_unversioned: None,
+            clashes: Vec::new(),
+            machine: Machine::default(),
+        }
+    }
+
     pub fn parts_in(&self, role: Role) -> impl Iterator<Item = (PartId, &Part)> {
         self.parts.iter().enumerate().filter(move |(_, part)| part.role == role)
     }

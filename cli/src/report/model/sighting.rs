@@ -165,6 +165,12 @@ pub fn is_same((platform, device): (&Platform, &Device), (other_platform, other)
     device.name == other.name && platform.name == other_platform.name
 }
 
+impl Loaded {
+    pub fn new(ruling: Ruling, path: Option<OsString>, milliseconds: f64) -> Self {
+        Loaded { ruling, path, milliseconds, rejected_platforms: Vec::new(), layer_name: None, layer_can_stop: false }
+    }
+}
+
 impl Device {
     pub fn is_cpu(&self) -> bool {
         self.type_name() == "cpu"

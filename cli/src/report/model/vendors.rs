@@ -74,7 +74,7 @@ const MESA: Vendor = Vendor {
 
 pub static POCL: Vendor = Vendor {
     name: "PoCL",
-    libraries: &["libpocl.so.2", "libpocl-*.so"],
+    libraries: &["libpocl.so.2", "libpocl-*.so", "pocl.dll"],
     folders: &["/opt/pocl*/lib*"],
     variables: &["POCL_", "HWLOC_"],
     cache_variable: Some("POCL_CACHE_DIR"),
@@ -136,7 +136,7 @@ pub static VENDORS: &[&Vendor] = &[
     },
     &Vendor {
         name: "Intel",
-        libraries: &["libigdrcl.so", "libigdrcl_legacy1.so", "igdrcl*.dll"],
+        libraries: &["libigdrcl.so", "libigdrcl_legacy1.so", "igdrcl*.dll", "IntelOpenCL*.dll", "Intel_OpenCL_ICD*.dll"],
         folders: &["intel-opencl", "/run/opengl-driver/lib/intel-opencl", "/snap/*/current/usr/lib/*/intel-opencl"],
         pci_vendors: &[INTEL_ID],
         kernel_drivers: &["i915", "xe"],

@@ -18,10 +18,7 @@ pub fn find(context: &Context, search_path: &SearchPath) -> Result<Loaders> {
     let unversioned_name = installed::unversioned_loader_name();
     let mut unversioned = None;
     if unversioned_name != LOADER_NAME {
-        unversioned = match locate(context, &unversioned_name)? {
-            Some(path) => Some(describe(&path, Some(unversioned_name))),
-            None => None,
-        };
+        unversioned = locate(context, &unversioned_name)?.map(|path| describe(&path, Some(unversioned_name)));
     }
 
     let mut unused: Vec<Loader> = Vec::new();
@@ -39,15 +36,21 @@ pub fn of_programs(context: &Context) -> Result<Option<PathBuf>> {
 }
 
 /// With the bare name that leads to it, if one does.
+#[cfg(unix)]
 fn of_programs_with_name(context: &Context) -> Result<Option<(PathBuf, Option<String>)>> {
-    // A child would get the loader beside this command.
-    #[cfg(windows)]
-    return Ok(installed::windows::loader_of(context.program.as_deref()).map(|path| (path, None)));
-    #[cfg(unix)]
     match context.program.as_deref().and_then(installed::unix::loader_in_run_path) {
         Some(own) => Ok(Some((own, None))),
         None => Ok(locate(context, LOADER_NAME)?.map(|path| (path, Some(LOADER_NAME.into())))),
     }
+}
+
+/// The bare name would lead a child to the loader beside this command.
+#[cfg(windows)]
+fn of_programs_with_name(context: &Context) -> Result<Option<(PathBuf, Option<String>)>> {
+    if let Some(program) = &context.program {
+        installed::windows::check_architecture(program)?;
+    }
+    Ok(installed::windows::loader_of(context.program.as_deref()).map(|path| (path, None)))
 }
 
 /// Asks the dynamic linker itself, since only it knows all its rules.

@@ -23,13 +23,14 @@ pub use loaders::of_programs as loader_of_programs;
 pub use parts::{identify, located, try_all_alone};
 
 use super::model::facts::{Clash, Facts, Loader, PartId, Role};
-use super::model::sighting::Sighting;
+use super::model::machine::Obstacle;
 use crate::installed::{self, SearchPath};
 use crate::{child::Variables, context::Context};
 use anyhow::Result;
 use icd_scan::discovery::{self, Place};
 use icd_scan::settings::Source;
 use scratch::Arrangement;
+use std::path::PathBuf;
 
 /// All that the report needs.
 pub fn everything(context: &Context) -> Result<Facts> {
@@ -68,25 +69,18 @@ pub fn registrations(context: &Context, search_path: &SearchPath) -> Result<Fact
     let layers = discovery::layers(&settings);
     let mut parts = parts::of_candidates(Role::Driver, drivers.candidates, search_path);
     parts.extend(parts::of_candidates(Role::Layer, layers.candidates, search_path));
-    let names = std::env::vars_os().map(|(name, _)| name.to_string_lossy().into_owned());
     let mut facts = Facts {
-        variables: names
-            .filter_map(|name| Some((name.clone(), context.variable(&name)?.to_string_lossy().into())))
-            .collect(),
         program: context.program.clone(),
         parts,
         driver_places: drivers.places,
         layer_places: layers.places,
-        closed_places: Vec::new(),
-        loaders,
-        programs: Sighting::default(),
-        with_own_loader: None,
-        unhidden: None,
-        with_unversioned: None,
-        clashes: Vec::new(),
-        machine: Default::default(),
-        settings,
+        ..Facts::new(settings, loaders)
     };
+    for name in std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
+        if let Some(value) = context.variable(&name) {
+            facts.variables.insert(name, value.to_string_lossy().into_owned());
+        }
+    }
     parts::mark_those_of_foreign_loader(&mut facts, search_path);
     Ok(facts)
 }
@@ -151,7 +145,7 @@ fn run_programs(context: &Context, facts: &mut Facts) -> Result<()> {
     Ok(())
 }
 
-fn closed(place: &Place) -> Option<(std::path::PathBuf, super::model::machine::Obstacle)> {
+fn closed(place: &Place) -> Option<(PathBuf, Obstacle)> {
     match (&place.source, &place.skip) {
         (Source::File(folder), Some(skip)) if !skip.is_absence() => {
             Some((folder.clone(), system::obstacle(folder, false)?))

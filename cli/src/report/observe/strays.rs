@@ -29,6 +29,7 @@ pub fn add(facts: &mut Facts, search_path: &SearchPath) {
         }
     }
     let mut libraries = well_known(search_path);
+    libraries.extend(conda.iter().flat_map(|prefix| well_known_in_prefix(prefix)));
     for (_, part) in facts.parts_in(Role::Driver).filter(|(_, part)| has_lost_its_library(part)) {
         let library = &part.candidate.library;
         libraries.extend(seek(&any_version_of(library), Some(library), search_path));
@@ -69,9 +70,19 @@ fn library_of(file: &Path, search_path: &SearchPath) -> Option<PathBuf> {
     if within_prefix.is_file() { Some(within_prefix) } else { search_path.resolve(&library) }
 }
 
+fn well_known_names() -> Vec<Pattern> {
+    VENDORS.iter().flat_map(|vendor| vendor.libraries).filter_map(|name| Pattern::new(name).ok()).collect()
+}
+
+fn well_known_in_prefix(prefix: &Path) -> Vec<PathBuf> {
+    let libraries = prefix.join("lib");
+    let relative = VENDORS.iter().flat_map(|vendor| vendor.folders).filter(|folder| !folder.starts_with('/'));
+    let folders = relative.map(|folder| libraries.join(folder)).chain([libraries.clone()]);
+    files_named(&well_known_names(), folders.collect())
+}
+
 fn well_known(search_path: &SearchPath) -> Vec<PathBuf> {
-    let names = VENDORS.iter().flat_map(|vendor| vendor.libraries).filter_map(|name| Pattern::new(name).ok());
-    let names: Vec<_> = names.collect();
+    let names = well_known_names();
     // The copies that the linker finds come first: those belong to the driver that is in use.
     let mut files = files_named(&names, search_path.0.iter().cloned().collect());
     files.extend(files_named(&names, vendors_folders(search_path)));

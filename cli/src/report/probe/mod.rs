@@ -191,8 +191,7 @@ fn timed<T>(library: &Path, load: impl FnOnce(&mut Candidate) -> Result<T, Skip>
         Err(skip) => Ruling::from(skip),
     };
     let path = if ruling.verdict == Verdict::CannotLoad { None } else { file_of(library) };
-    let rejected_platforms = Vec::new();
-    (Loaded { ruling, path, milliseconds, rejected_platforms, layer_name: None, layer_can_stop: false }, outcome.ok())
+    (Loaded::new(ruling, path, milliseconds), outcome.ok())
 }
 
 /// The file that the system has chosen for a library that is open.

@@ -1,7 +1,7 @@
 //! Offers that change which drivers and layers programs load. What works depends on the loader that they get.
 
 use super::system;
-use crate::output::command;
+use crate::output::{command, quoted};
 use crate::report::model::facts::{Facts, Loader, PartId, Role};
 use crate::report::model::finding::Goal;
 use crate::report::model::remedy::{Action, Change, Offer, Step};
@@ -53,9 +53,18 @@ pub fn leave_out(facts: &Facts, id: PartId, prefers_system: bool) -> Offer {
             offer_of(facts, remove(part.candidate.name()))
         }
         Source::File(file) => system::set_file_aside(facts, file),
-        Source::System(_) => offer_of(facts, remove(part.name.clone())),
+        source if is_in_registry(source) => offer_of(facts, remove(part.name.clone())),
+        Source::System(_) => Offer::command(
+            "that loader cannot leave it out, so put a program on ocl-loader",
+            format!("icd-scan run --disable {} -- PROGRAM", quoted(&part.name)),
+        ),
         variable => Offer::words(format!("remove {} from {variable}", library.display())),
     }
+}
+
+/// Windows' other sources, such as the display kernel, are not for people to edit.
+pub fn is_in_registry(source: &Source) -> bool {
+    matches!(source, Source::System(place) if place.starts_with("HKLM"))
 }
 
 pub fn register(facts: &Facts, id: PartId, prefers_system: bool) -> Offer {
@@ -124,7 +133,7 @@ pub fn enable(facts: &Facts, id: PartId) -> Offer {
         verb += " --layer";
     }
     if let Some(program) = program {
-        verb += &format!(" --program={}", crate::output::quoted(program.as_str()));
+        verb += &format!(" --program={}", quoted(program.as_str()));
     }
     Offer::command("", command(&verb, pattern))
 }

@@ -47,6 +47,7 @@ fn offers(facts: &Facts, need: &Need, prefers_system: bool) -> Vec<Offer> {
         Need::Correct(Source::File(file)) => {
             Offer::words(format!("correct or delete {}", quoted(&file.to_string_lossy())))
         }
+        Need::Correct(source @ Source::System(_)) if !edits::is_in_registry(source) => return Vec::new(),
         Need::Correct(source) => Offer::words(format!("correct or remove it in {source}")),
         Need::Change(Source::Variable(name), _) => Offer::words(format!("change or unset {name}")),
         Need::Change(source, key) => Offer::words(format!("change \"{key}\" in {source}")),
@@ -54,7 +55,11 @@ fn offers(facts: &Facts, need: &Need, prefers_system: bool) -> Vec<Offer> {
             let library = facts.parts[*id].candidate.library.to_string_lossy();
             Offer::command("send its vendor the output of", command("check", &library))
         }
+        #[cfg(windows)]
+        Need::OwnLoader => return system::offers(facts, need),
+        #[cfg(unix)]
         Need::OwnLoader if facts.loaders.own.is_none() => Offer::words("install ocl-loader as the system's loader"),
+        #[cfg(unix)]
         Need::OwnLoader => Offer::command("put a program on ocl-loader", "icd-scan run -- PROGRAM"),
         _ => return system::offers(facts, need),
     };

@@ -60,10 +60,9 @@ fn a_machine_with_no_driver_is_told_what_to_install(world: &World) {
     scan(world, &["fix", "--yes"]).expect_code(1);
 }
 
-fn install_nvidia(world: &World) -> String {
-    let library = gated(world, system_libraries().join("libnvidia-opencl.so.1"), "nv", "1", &[]);
-    shell("ldconfig -X");
-    library.to_str().unwrap().into()
+fn install_nvidia(world: &World) {
+    let library = system_libraries().join("libnvidia-opencl.so.1");
+    world.mock_from(&artifacts().join("libmock.so"), library.to_str().unwrap(), gpu("nv"));
 }
 
 fn fix_registers_a_driver_where_debians_loader_looks(world: &World) {
@@ -202,11 +201,11 @@ fn a_driver_that_has_moved_to_a_newer_release_is_found(world: &World) {
     let machine = Machine::bare(world);
     machine.register("acme", "/opt/acme-1.2/lib/libacme.so");
     for release in ["1.9", "1.10"] {
-        gated(world, format!("/opt/acme-{release}/lib/libacme.so"), release, "1", &[]);
+        gated(world, format!("/opt/acme-{release}/lib/libacme.so"), "acme", "1", &[]);
     }
     assert_eq!(first_command(&report(world, 1), "acme"), "icd-scan add /opt/acme-1.10/lib/libacme.so");
     scan(world, &["fix", "--yes"]).expect_code(0);
-    assert_eq!((world.names(), alarms(&report(world, 0))), (vec!["1.10".into()], vec![]));
+    assert_eq!((world.names(), alarms(&report(world, 0))), (vec!["acme".into()], vec![]));
 }
 
 fn a_variable_that_hides_a_registration_is_blamed(world: &World) {
@@ -239,13 +238,13 @@ fn an_unversioned_name_that_leads_to_another_loader_is_named(world: &World) {
 
 fn a_second_pocl_is_seen_to_lose_its_device(world: &World) {
     let machine = Machine::with_debians_drivers(world);
-    machine.register("old", needs::POCL_3.path());
-    machine.register("new", needs::POCL_7.path());
+    machine.register("a", needs::POCL_3.path());
+    machine.register("b", needs::POCL_7.path());
     let report = report(world, 0);
     // Two PoCLs may one day get on. The report must then say that too.
     let devices: usize =
         report["platforms"].as_array().unwrap().iter().map(|it| it["devices"].as_array().unwrap().len()).sum();
-    assert_eq!(alarms(&report), if devices == 2 { vec![] } else { vec!["new and old"] });
+    assert_eq!(alarms(&report), if devices == 2 { vec![] } else { vec!["a and b"] });
     scan(world, &["fix", "--yes"]).expect_code(0);
     assert_eq!(world.names().len(), devices);
 }
