@@ -51,7 +51,7 @@ impl Context {
         // A program that is started through a link answers to both names.
         let real_file = installed::find_program(program).map(|file| installed::canonical(&file));
         let names = [Some(program), real_file.as_deref()].into_iter().flatten().filter_map(Path::file_name);
-        let names = std::env::join_paths(names).unwrap_or_default();
+        let names = std::env::join_paths(names.collect::<indexmap::IndexSet<_>>()).unwrap_or_default();
         Context { program: Some(program.to_owned()), ..self.with_variables(&[(environment::PROGRAM, names)]) }
     }
 

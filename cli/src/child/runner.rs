@@ -57,12 +57,7 @@ impl Runner {
         &self.variables
     }
 
-    /// Runs several at once, with progress on a terminal. The outcomes are in the jobs' order.
-    pub fn run_all<T: DeserializeOwned + Send>(&self, doing: &str, jobs: &[Job]) -> Result<Vec<Outcome<T>>> {
-        self.for_each(doing, jobs, |job| self.run(job))
-    }
-
-    /// The same for any work that runs children.
+    /// Does work that runs children, several at once and with progress on a terminal. The results are in order.
     pub fn for_each<I: Sync, T: Send>(
         &self,
         doing: &str,

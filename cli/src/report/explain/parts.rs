@@ -66,6 +66,7 @@ fn skipped(facts: &Facts, id: PartId, skip: &Skip) -> Option<Finding> {
         (Skip::Hidden(_), _) => return None,
         // The finding on the loader says that programs get it all the same.
         (Skip::Disabled { .. } | Skip::NotSelected(_), _) if part.is_loaded => return None,
+        (Skip::Disabled { by, .. } | Skip::NotSelected(by), _) if facts.option_behind(by).is_some() => return None,
         (Skip::Disabled { by, .. }, _) => (severity_of_choice(by), vec![Need::Enable(id)]),
         (Skip::NotSelected(by), _) => (severity_of_choice(by), vec![Need::Change(by.clone(), "select")]),
         (Skip::Untrusted { path, .. }, _) => (Warning, vec![Need::Trust(path.clone())]),

@@ -21,8 +21,9 @@ pub fn findings(facts: &Facts) -> Vec<Finding> {
     findings
 }
 
-fn bad_setting(source: &Source, key: &'static str, cause: impl ToString) -> Finding {
-    Finding::new(Warning, Verdict::BadSetting, source, cause).needing([Need::Change(source.clone(), key)])
+fn bad_setting(facts: &Facts, source: &Source, key: &'static str, cause: impl ToString) -> Finding {
+    Finding::new(Warning, Verdict::BadSetting, facts.name_of(source), cause)
+        .needing([Need::Change(source.clone(), key)])
 }
 
 fn skipped_place(facts: &Facts, place: &Place) -> Option<Finding> {
@@ -48,13 +49,14 @@ fn unreadable_settings(facts: &Facts) -> Vec<Finding> {
                 let need = Need::Correct(Source::File(path.clone()));
                 Finding::new(Warning, Verdict::BadSetting, path.display(), cause).needing([need])
             }
-            Problem::Variable(name, cause) => bad_setting(&Source::Variable(name), "", cause),
+            Problem::Variable(name, cause) => bad_setting(facts, &Source::Variable(name), "", cause),
         });
     }
     for malformed in &facts.settings.malformed_patterns {
         let cause = format!("has the malformed pattern `{}`: {}", malformed.pattern, malformed.flaw);
-        let need = Need::words(format!("correct that pattern in {}", malformed.place));
-        findings.push(Finding::new(Warning, Verdict::BadSetting, &malformed.place, cause).needing([need]));
+        let place = facts.name_of(&malformed.place);
+        let need = Need::words(format!("correct that pattern in {place}"));
+        findings.push(Finding::new(Warning, Verdict::BadSetting, place, cause).needing([need]));
     }
     findings
 }
@@ -72,7 +74,8 @@ fn ignored_variables(facts: &Facts) -> Option<Finding> {
 fn selection_of_nothing(facts: &Facts) -> Vec<Finding> {
     let Some(list) = &facts.settings.select else { return Vec::new() };
     let names_none = |pattern: &&_| !facts.parts_in(Role::Driver).any(|(_, part)| part.candidate.is_named(pattern));
-    let finding = |pattern| bad_setting(&list.source, "select", format!("selects `{pattern}`, which names no driver"));
+    let finding =
+        |pattern| bad_setting(facts, &list.source, "select", format!("selects `{pattern}`, which names no driver"));
     list.value.iter().filter(names_none).map(finding).collect()
 }
 
@@ -84,7 +87,7 @@ fn hidden_devices(facts: &Facts) -> Vec<Finding> {
         return Vec::new();
     }
     if facts.own_sighting().devices().next().is_none() {
-        let finding = bad_setting(&list.source, "visible_devices", "hides every device");
+        let finding = bad_setting(facts, &list.source, "visible_devices", "hides every device");
         return vec![Finding { kind: Verdict::DevicesHidden, ..finding }];
     }
     // One list often serves several machines, so a pattern that is idle on this one is no fault.
@@ -92,7 +95,8 @@ fn hidden_devices(facts: &Facts) -> Vec<Finding> {
         |pattern: &Pattern| facts.settings.malformed_patterns.iter().any(|known| known.pattern == *pattern);
     let idle = list.value.iter().filter(|&it| !is_malformed(it) && visibility::named(&devices, it).is_empty());
     let note = |pattern| {
-        let finding = bad_setting(&list.source, "visible_devices", format!("has `{pattern}`, which matches no device"));
+        let finding =
+            bad_setting(facts, &list.source, "visible_devices", format!("has `{pattern}`, which matches no device"));
         Finding { severity: Note, ..finding }
     };
     idle.map(note).collect()
@@ -103,5 +107,10 @@ fn absent_default(facts: &Facts) -> Option<Finding> {
     if number.value < facts.own_sighting().platforms.len() {
         return None;
     }
-    Some(bad_setting(&number.source, "default_platform", "names no platform, so calls that rely on the default fail"))
+    Some(bad_setting(
+        facts,
+        &number.source,
+        "default_platform",
+        "names no platform, so calls that rely on the default fail",
+    ))
 }

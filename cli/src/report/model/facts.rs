@@ -4,7 +4,7 @@ use super::machine::{Machine, Obstacle};
 use super::sighting::{Access, Loaded, Mishap, Phase, Platform, Sighting};
 use super::vendors::{self, Vendor};
 use icd_scan::discovery::{Candidate, Place};
-use icd_scan::settings::{Settings, Source};
+use icd_scan::settings::{Settings, Source, environment};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,7 @@ pub type PartId = usize;
 
 pub struct Facts {
     pub settings: Settings,
-    /// The environment. Bytes that are not UTF-8 are replaced.
+    /// The user's environment. Bytes that are not UTF-8 are replaced.
     pub variables: BTreeMap<String, String>,
     pub program: Option<PathBuf>,
     pub parts: Vec<Part>,
@@ -191,6 +191,24 @@ impl Facts {
     /// What this project's loader gives, or the one that stands in for it.
     pub fn own_sighting(&self) -> &Sighting {
         self.with_own_loader.as_ref().unwrap_or(&self.programs)
+    }
+
+    /// The option that a source stands for. The command passes its options on to the loader as variables.
+    pub fn option_behind(&self, source: &Source) -> Option<&'static str> {
+        let options = [
+            (environment::SELECT, "--select"),
+            (environment::DISABLE, "--disable"),
+            (environment::ENABLE, "--enable"),
+            (environment::VISIBLE_DEVICES, "--devices"),
+            (environment::PROGRAM, "--program"),
+        ];
+        let (name, option) = options.into_iter().find(|(name, _)| *source == Source::Variable(name))?;
+        if self.variables.contains_key(name) { None } else { Some(option) }
+    }
+
+    /// A source as the user knows it.
+    pub fn name_of(&self, source: &Source) -> String {
+        self.option_behind(source).map_or(source.to_string(), str::to_owned)
     }
 
     /// An empty variable counts as unset.

@@ -74,7 +74,7 @@ impl Offer {
         Offer { command: Some(command.into()), ..Offer::words(words) }
     }
 
-    pub fn to_try(self, change: Change, goal: Goal) -> Self {
+    pub fn tried_by(self, change: Change, goal: Goal) -> Self {
         Offer { experiment: Some(Experiment { change, goal }), ..self }
     }
 }

@@ -136,7 +136,13 @@ pub static VENDORS: &[&Vendor] = &[
     },
     &Vendor {
         name: "Intel",
-        libraries: &["libigdrcl.so", "libigdrcl_legacy1.so", "igdrcl*.dll", "IntelOpenCL*.dll", "Intel_OpenCL_ICD*.dll"],
+        libraries: &[
+            "libigdrcl.so",
+            "libigdrcl_legacy1.so",
+            "igdrcl*.dll",
+            "IntelOpenCL*.dll",
+            "Intel_OpenCL_ICD*.dll",
+        ],
         folders: &["intel-opencl", "/run/opengl-driver/lib/intel-opencl", "/snap/*/current/usr/lib/*/intel-opencl"],
         pci_vendors: &[INTEL_ID],
         kernel_drivers: &["i915", "xe"],

@@ -76,8 +76,9 @@ pub fn registrations(context: &Context, search_path: &SearchPath) -> Result<Fact
         layer_places: layers.places,
         ..Facts::new(settings, loaders)
     };
-    for name in std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
-        if let Some(value) = context.variable(&name) {
+    for (name, value) in std::env::vars_os() {
+        let name = name.to_string_lossy().into_owned();
+        if context.variable(&name).as_ref() == Some(&value) {
             facts.variables.insert(name, value.to_string_lossy().into_owned());
         }
     }

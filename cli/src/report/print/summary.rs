@@ -5,7 +5,7 @@ use crate::report::explain::ruling;
 use crate::report::model::facts::{Facts, Loader, Part, PartId, Role};
 use crate::report::model::machine::Sandbox;
 use crate::report::model::remedy::{Offer, Problem};
-use icd_scan::settings::{List, Patterns, Settings, Source, environment::*};
+use icd_scan::settings::{List, Patterns, Source, environment::*};
 use icd_scan::{discovery::Place, pattern::Pattern};
 
 pub fn report(facts: &Facts, problems: &[Problem]) -> json::Report {
@@ -35,7 +35,7 @@ pub fn report(facts: &Facts, problems: &[Problem]) -> json::Report {
         platforms: listing::platforms(facts),
         layers,
         places: places("drivers", &facts.driver_places).chain(places("layers", &facts.layer_places)).collect(),
-        settings: settings_in_force(&facts.settings),
+        settings: settings_in_force(facts),
         loaders: used.chain(facts.loaders.unused.iter().map(|unused| loader(unused, false))).collect(),
         machine: machine(facts),
         problems: problems.iter().map(problem).collect(),
@@ -84,9 +84,11 @@ fn places(holds: &'static str, places: &[Place]) -> impl Iterator<Item = json::P
     })
 }
 
-fn settings_in_force(settings: &Settings) -> Vec<json::Setting> {
+fn settings_in_force(facts: &Facts) -> Vec<json::Setting> {
+    let settings = &facts.settings;
     let mut found = Vec::new();
-    let mut add = |name, value, source: &Source| found.push(json::Setting { name, value, source: source.to_string() });
+    let mut add =
+        |name, value, source: &Source| found.push(json::Setting { name, value, source: facts.name_of(source) });
     let lists: [(List, &[Patterns]); 6] = [
         (List::Select, settings.select.as_slice()),
         (List::Disable, &settings.disable),
@@ -113,8 +115,9 @@ fn settings_in_force(settings: &Settings) -> Vec<json::Setting> {
         List::ALL.iter().any(|list| list.variable() == name) || [PLATFORM_SORT, DEFAULT_PLATFORM].contains(&name)
     };
     for name in STEERING.into_iter().chain(LOGGING).filter(|&name| !has_key(name)) {
-        if let Some(value) = settings.environment.text(name) {
-            add(name, value, &Source::Variable(name));
+        let source = Source::Variable(name);
+        if let (Some(value), None) = (settings.environment.text(name), facts.option_behind(&source)) {
+            add(name, value, &source);
         }
     }
     found

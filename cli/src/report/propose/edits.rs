@@ -94,7 +94,7 @@ pub fn register(facts: &Facts, id: PartId, prefers_system: bool) -> Offer {
     } else {
         return Offer::words("give programs a loader that reads registrations");
     };
-    offer.to_try(Change::Register(id), Goal::Gain)
+    offer.tried_by(Change::Register(id), Goal::Gain)
 }
 
 /// Whether the observed loader would find a new file in this folder.

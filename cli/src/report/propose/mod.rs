@@ -31,7 +31,7 @@ pub fn problems(facts: &Facts, findings: Vec<Finding>, prefers_system: bool) -> 
 fn offers(facts: &Facts, need: &Need, prefers_system: bool) -> Vec<Offer> {
     let offer = match need {
         Need::Words(words) => Offer::words(words),
-        Need::LeaveOut(id, goal) => edits::leave_out(facts, *id, prefers_system).to_try(Change::LeaveOut(*id), *goal),
+        Need::LeaveOut(id, goal) => edits::leave_out(facts, *id, prefers_system).tried_by(Change::LeaveOut(*id), *goal),
         Need::MayLeaveOut(id, when) => {
             let offer = edits::leave_out(facts, *id, prefers_system);
             let words = if offer.words.is_empty() { when.to_string() } else { format!("{when}, {}", offer.words) };
@@ -42,13 +42,16 @@ fn offers(facts: &Facts, need: &Need, prefers_system: bool) -> Vec<Offer> {
         Need::Variable(name, value) if facts.variables.get(name) == value.as_ref() => return Vec::new(),
         Need::Variable(name, value) => {
             let change = Change::Variable(name.clone(), value.clone());
-            Offer::command("", system::set_variable(name, value.as_deref())).to_try(change, Goal::Gain)
+            Offer::command("", system::set_variable(name, value.as_deref())).tried_by(change, Goal::Gain)
         }
         Need::Correct(Source::File(file)) => {
             Offer::words(format!("correct or delete {}", quoted(&file.to_string_lossy())))
         }
         Need::Correct(source @ Source::System(_)) if !edits::is_in_registry(source) => return Vec::new(),
         Need::Correct(source) => Offer::words(format!("correct or remove it in {source}")),
+        Need::Change(source, _) if facts.option_behind(source).is_some() => {
+            Offer::words(format!("change {}", facts.name_of(source)))
+        }
         Need::Change(Source::Variable(name), _) => Offer::words(format!("change or unset {name}")),
         Need::Change(source, key) => Offer::words(format!("change \"{key}\" in {source}")),
         Need::TellVendor(id) => {

@@ -20,14 +20,14 @@ pub fn offers(facts: &Facts, need: &Need) -> Vec<Offer> {
             let rewrite = |file| write_registration(facts, &part.candidate.library, file);
             let words = "that loader takes only one plain line in a file".to_owned();
             part.file()
-                .map(|file| Offer { words, ..rewrite(file) }.to_try(Change::Tidy(*id), Goal::Gain))
+                .map(|file| Offer { words, ..rewrite(file) }.tried_by(Change::Tidy(*id), Goal::Gain))
                 .into_iter()
                 .collect()
         }
         Need::WritableFolder(name) => {
             vec![
                 Offer::command("", format!("export {name}=\"$(mktemp -d)\""))
-                    .to_try(Change::NewFolder(name), Goal::Gain),
+                    .tried_by(Change::NewFolder(name), Goal::Gain),
             ]
         }
         Need::Preload(library) => put_first(facts, "LD_PRELOAD", library).into_iter().collect(),
@@ -88,7 +88,7 @@ fn put_first(facts: &Facts, name: &str, path: &Path) -> Option<Offer> {
     }
     let value = [Some(&*path.to_string_lossy()), old].into_iter().flatten().collect::<Vec<_>>().join(":");
     let command = set_variable(name, Some(&value));
-    Some(Offer::command("", command).to_try(Change::Variable(name.into(), Some(value)), Goal::Gain))
+    Some(Offer::command("", command).tried_by(Change::Variable(name.into(), Some(value)), Goal::Gain))
 }
 
 fn permission(facts: &Facts, obstacles: &[Obstacle]) -> Vec<Offer> {
