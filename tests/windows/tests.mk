@@ -3,7 +3,7 @@
 .PHONY: windows-tests windows-tests-x86 windows-tests-msvc test-windows
 
 WINDOWS_TEST_FILES := bcryptprimitives.dll dxgi.dll platforms.exe kernel.exe every_slot.exe unload.exe late_caller.dll \
-    late_host.exe spawning_driver.dll stand_in.dll bystander.exe
+    late_host.exe spawning_driver.dll stand_in.dll needy.dll bystander.exe
 WINDOWS_TESTS := $(call windows_release,%)/tests
 WINDOWS_TEST_CC = $*-w64-mingw32-gcc -Wall -Werror -static-libgcc -Wl,--kill-at,--enable-stdcall-fixup -o $@ \
     -I$(@D)/include -Itests/programs -DCL_TARGET_OPENCL_VERSION=300 -DCL_USE_DEPRECATED_OPENCL_1_1_APIS
@@ -51,6 +51,10 @@ $(WINDOWS_TESTS)/late_caller.dll: tests/windows/programs/late_caller.c | $(WINDO
 
 $(WINDOWS_TESTS)/late_host.exe: tests/windows/programs/late_host.c $(WINDOWS_TESTS)/late_caller.dll
 	$(WINDOWS_TEST_CC) $^
+
+# Any DLL that imports another will do.
+$(WINDOWS_TESTS)/needy.dll: tests/windows/programs/late_host.c $(WINDOWS_TESTS)/late_caller.dll
+	$(WINDOWS_TEST_CC) -shared $^
 
 $(WINDOWS_TESTS)/spawning_driver.dll: tests/windows/programs/spawning_driver.c | $(WINDOWS_TESTS)/include
 	$(WINDOWS_TEST_CC) -shared $^

@@ -8,6 +8,7 @@ mod files;
 mod lifetime;
 mod machine;
 mod peers;
+mod report;
 mod run;
 mod slow;
 mod trust;
@@ -23,6 +24,7 @@ pub fn all() -> Vec<Scenario> {
         trust::ALL,
         peers::ALL,
         run::ALL,
+        report::ALL,
         choice::ALL,
         children::ALL,
         debug_layer::ALL,
