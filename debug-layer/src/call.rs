@@ -3,6 +3,7 @@
 use crate::clock;
 use crate::model::*;
 use cl_abi::*;
+use std::cell::Cell;
 
 /// Stands in `errcode_ret` until a driver writes it. Some drivers write it only when they fail.
 const UNWRITTEN: cl_int = cl_int::MIN;
@@ -10,7 +11,7 @@ const UNWRITTEN: cl_int = cl_int::MIN;
 pub struct Call<'a> {
     pub function: &'static Function,
     target: usize,
-    arguments: &'a mut [u64],
+    arguments: &'a [Cell<u64>],
     pub result: u64,
     pub status: cl_int,
     /// How many elements or bytes the function put into the output that it [`Produces`].
@@ -27,12 +28,28 @@ impl<'a> Call<'a> {
     /// its role says.
     #[inline(always)]
     pub unsafe fn new(function: &'static Function, target: usize, arguments: &'a mut [u64], is_timed: bool) -> Self {
+        let arguments = Cell::from_mut(arguments).as_slice_of_cells();
         Call { function, target, arguments, result: 0, status: CL_SUCCESS, produced: 0, started: 0, ended: 0, is_timed }
+    }
+
+    /// A copy, for code that is not inlined. As long as no such code gets the call's own address, the compiler keeps
+    /// the call in registers and resolves its description. That halves the cost of a frequent call.
+    #[inline(always)]
+    pub fn aside(&self) -> Self {
+        Call { ..*self }
+    }
+
+    /// The same for code that makes the call.
+    #[inline(always)]
+    pub fn make_aside(&mut self, make: impl FnOnce(&mut Self)) {
+        let mut copy = self.aside();
+        make(&mut copy);
+        *self = Call { function: self.function, arguments: self.arguments, ..copy };
     }
 
     #[inline(always)]
     pub fn get(&self, at: usize) -> u64 {
-        self.arguments.get(at).copied().unwrap_or_default()
+        self.arguments.get(at).map_or(0, Cell::get)
     }
 
     /// An argument that is a pointer or a size.
@@ -47,7 +64,7 @@ impl<'a> Call<'a> {
     /// The value suits the parameter's role, for as long as it stays there.
     #[inline(always)]
     pub unsafe fn replace(&mut self, at: usize, value: u64) -> u64 {
-        self.arguments.get_mut(at).map_or(0, |argument| std::mem::replace(argument, value))
+        self.arguments.get(at).map_or(0, |argument| argument.replace(value))
     }
 
     #[inline(always)]
@@ -60,8 +77,8 @@ impl<'a> Call<'a> {
     pub fn forward(&mut self) {
         match (&self.function.returns, self.function.produces) {
             (Returns::Status, None) => self.forward_for_status(),
-            (Returns::Status, Some(produces)) => self.forward_for_length(produces),
-            (Returns::Value { status: Some(at), .. }, _) => self.forward_for_errcode(*at),
+            (Returns::Status, Some(produces)) => self.make_aside(|call| call.forward_for_length(produces)),
+            (Returns::Value { status: Some(at), .. }, _) => self.make_aside(|call| call.forward_for_errcode(*at)),
             _ => self.forward_as_it_is(),
         }
     }
@@ -114,6 +131,7 @@ impl<'a> Call<'a> {
     }
 
     /// Gives the call a status that does not come from the driver.
+    #[inline(always)]
     pub fn end_with(&mut self, status: cl_int) {
         self.status = status;
         if self.is_timed && self.ended == 0 {
@@ -132,7 +150,7 @@ impl<'a> Call<'a> {
     pub fn size_of_answer(&self) -> Option<usize> {
         let at = self.function.produces?.at;
         let (mut arguments, mut size) = (self.arguments.to_vec(), 0usize);
-        arguments.get_mut(at - 1..=at + 1)?.copy_from_slice(&[0, 0, &raw mut size as u64]);
+        arguments.get_mut(at - 1..=at + 1)?.clone_from_slice(&[0, 0, &raw mut size as u64].map(Cell::new));
         // SAFETY: the other arguments have already been through the driver.
         let status = unsafe { (self.function.forward)(self.target, &arguments) } as cl_int;
         (status == CL_SUCCESS).then_some(size)
@@ -177,7 +195,7 @@ impl<'a> Call<'a> {
     pub fn handles(&self, handles: &Handles) -> Elements {
         match handles.place {
             Place::Argument => match self.arguments.get(handles.at) {
-                Some(argument) => Elements::new(&raw const *argument as usize, size_of::<u64>(), 1),
+                Some(argument) => Elements::new(argument.as_ptr() as usize, size_of::<u64>(), 1),
                 None => Elements::new(0, 0, 0),
             },
             Place::InArray { count } => Elements::new(self.word(handles.at), POINTER, self.word(count)),

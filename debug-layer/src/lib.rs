@@ -25,6 +25,8 @@ mod settings;
 mod show;
 mod stacks;
 mod sync;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod validate;
 

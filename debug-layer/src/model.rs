@@ -2,11 +2,12 @@
 //! and so is every other `usize` here unless it says otherwise.
 
 use cl_abi::*;
+use std::cell::Cell;
 
 pub const POINTER: usize = size_of::<usize>();
 
 /// Calls the C function at an address with a list of arguments.
-pub type Forward = unsafe fn(usize, &[u64]) -> u64;
+pub type Forward = unsafe fn(usize, &[Cell<u64>]) -> u64;
 
 pub struct Function {
     /// Its place in the generated list.

@@ -25,7 +25,14 @@ static IS_CLAIMED: AtomicBool = AtomicBool::new(false);
 /// Whether the program has the address of a function that the layer does not wrap. A forked child still has it.
 pub static HAS_UNWRAPPED_FUNCTIONS: AtomicBool = AtomicBool::new(false);
 
+/// A bit for each tool.
+pub type Tools = u8;
+pub const TRACE: Tools = 1;
+pub const VALIDATE: Tools = 2;
+pub const PROFILE: Tools = 4;
+
 pub struct Session {
+    pub tools: Tools,
     pub tracker: Tracker,
     pub tracer: Option<Tracer>,
     pub validator: Option<Validator>,
@@ -88,7 +95,11 @@ impl Session {
         let findings = settings.validate.as_ref().and_then(|tool| open(tool, NO_FINDINGS));
         let timeline = settings.profile.as_ref().and_then(|tool| open(tool, NO_TIMELINE));
         let timeline = timeline.map(|sink| keep(Profiler::open_timeline(sink)));
+        let bit = |is_on: bool, tool| if is_on { tool } else { 0 };
         Session {
+            tools: bit(trace.is_some(), TRACE)
+                | bit(stacks.is_some(), VALIDATE)
+                | bit(settings.profile.is_some(), PROFILE),
             tracker: Tracker::new(objects, stacks),
             tracer: trace.map(|stream| Tracer::new(stream, objects, &settings.filter)),
             validator: stacks.map(|stacks| Validator::new(settings, objects, stacks, findings, trace)),
@@ -97,11 +108,6 @@ impl Session {
             trace,
             timeline,
         }
-    }
-
-    #[inline(always)]
-    pub fn is_timed(&self) -> bool {
-        self.tracer.is_some() || self.profiler.is_some()
     }
 
     /// Only buffered output needs it.

@@ -41,8 +41,27 @@ struct Running {
 pub struct Entered {
     thread: Thread,
     running: &'static Running,
-    /// The call that this one is nested in, through a callback, and the start of that call's line.
-    outer: Option<(&'static Function, String)>,
+    outer: Option<Box<OuterCall>>,
+}
+
+/// A call that another is nested in, through a callback.
+struct OuterCall {
+    function: &'static Function,
+    start_of_line: String,
+}
+
+impl OuterCall {
+    #[cold]
+    fn suspend(function: &'static Function, spool: &Spool) -> Box<Self> {
+        Box::new(OuterCall { function, start_of_line: String::from_utf8_lossy(spool.unfinished()).into_owned() })
+    }
+
+    #[cold]
+    #[expect(clippy::boxed_local, reason = "the box keeps the way of other calls short")]
+    fn resume(self: Box<Self>, stream: &Stream, thread: Thread, running: &Running) {
+        running.function.set(Some(self.function));
+        stream.begin(thread, |text| text.push(&self.start_of_line));
+    }
 }
 
 impl Tracer {
@@ -56,41 +75,51 @@ impl Tracer {
         self.is_traced.get(call.function.index) == Some(&true)
     }
 
+    #[inline(always)]
     pub fn before(&'static self, call: &Call) -> Entered {
         let thread = Thread::current();
         let (running, spool) = (self.running.of(thread), self.stream.spool(thread));
-        let outer = running.function.get().map(|outer| (outer, String::from_utf8_lossy(spool.unfinished()).into()));
+        let outer = running.function.get().map(|outer| OuterCall::suspend(outer, spool));
         running.function.set(Some(call.function));
         running.thread_id.store(thread.id, Relaxed);
         running.spool.set(Some(spool));
         running.was_reported.store(false, Relaxed);
         if self.traces(call) {
-            self.stream.begin(thread, |text| {
-                text.push(Text::STAMP);
-                text.push(" tid=");
-                text.number(thread.id.into());
-                text.push(" ");
-                Speller { text, objects: self.objects }.inputs(call);
-                text.make_room(ROOM_FOR_RESULTS);
-            });
+            self.stream.begin(
+                thread,
+                #[inline(always)]
+                |text| {
+                    text.push(Text::STAMP);
+                    text.push(" tid=");
+                    text.number(thread.id.into());
+                    text.push(" ");
+                    Speller { objects: self.objects }.inputs(text, call);
+                    text.make_room(ROOM_FOR_RESULTS);
+                },
+            );
         }
         Entered { thread, running, outer }
     }
 
+    #[inline(always)]
     pub fn after(&self, call: &Call, Entered { thread, running, outer }: Entered) {
         if self.traces(call) {
-            self.stream.finish(thread, |text| {
-                text.stamp(clock::nanoseconds(call.ended));
-                Speller { text, objects: self.objects }.results(call);
-                text.make_room(ROOM_FOR_THE_END);
-                text.push(" <");
-                text.microseconds(clock::nanoseconds(call.ended.saturating_sub(call.started)));
-                text.push(" us>\n");
-            });
+            self.stream.finish(
+                thread,
+                #[inline(always)]
+                |text| {
+                    text.stamp(clock::nanoseconds(call.ended));
+                    Speller { objects: self.objects }.results(text, call);
+                    text.make_room(ROOM_FOR_THE_END);
+                    text.push(" <");
+                    text.microseconds(clock::nanoseconds(call.ended.saturating_sub(call.started)));
+                    text.push(" us>\n");
+                },
+            );
         }
-        running.function.set(outer.as_ref().map(|(function, _)| *function));
-        if let Some((_, line)) = outer {
-            self.stream.begin(thread, |text| text.push(&line));
+        match outer {
+            Some(outer) => outer.resume(self.stream, thread, running),
+            None => running.function.set(None),
         }
     }
 

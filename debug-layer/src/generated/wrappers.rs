@@ -4,7 +4,10 @@
 
 use super::functions::{COUNT, FUNCTIONS};
 use crate::model::{ByAddress, Code, Revisions};
-use crate::{below, intercept::intercept};
+use crate::{
+    below,
+    intercept::{intercept, intercept_inline},
+};
 use std::sync::atomic::{AtomicUsize, Ordering::Acquire};
 
 /// The driver's function behind each copy of an extension function's wrapper.
@@ -1464,11 +1467,11 @@ unsafe extern "system" fn clCreateImage3D(
 }
 
 unsafe extern "system" fn clRetainMemObject(memobj: usize) -> i32 {
-    intercept(&FUNCTIONS[17], below::address(17), &mut [memobj as u64]) as _
+    intercept_inline(&FUNCTIONS[17], below::address(17), &mut [memobj as u64]) as _
 }
 
 unsafe extern "system" fn clReleaseMemObject(memobj: usize) -> i32 {
-    intercept(&FUNCTIONS[18], below::address(18), &mut [memobj as u64]) as _
+    intercept_inline(&FUNCTIONS[18], below::address(18), &mut [memobj as u64]) as _
 }
 
 unsafe extern "system" fn clGetSupportedImageFormats(
@@ -1721,7 +1724,7 @@ unsafe extern "system" fn clReleaseKernel(kernel: usize) -> i32 {
 }
 
 unsafe extern "system" fn clSetKernelArg(kernel: usize, arg_index: i32, arg_size: usize, arg_value: usize) -> i32 {
-    intercept(
+    intercept_inline(
         &FUNCTIONS[38],
         below::address(38),
         &mut [kernel as u64, arg_index as u32 as u64, arg_size as u64, arg_value as u64],
@@ -1795,11 +1798,11 @@ unsafe extern "system" fn clGetEventInfo(
 }
 
 unsafe extern "system" fn clRetainEvent(event: usize) -> i32 {
-    intercept(&FUNCTIONS[43], below::address(43), &mut [event as u64]) as _
+    intercept_inline(&FUNCTIONS[43], below::address(43), &mut [event as u64]) as _
 }
 
 unsafe extern "system" fn clReleaseEvent(event: usize) -> i32 {
-    intercept(&FUNCTIONS[44], below::address(44), &mut [event as u64]) as _
+    intercept_inline(&FUNCTIONS[44], below::address(44), &mut [event as u64]) as _
 }
 
 unsafe extern "system" fn clGetEventProfilingInfo(

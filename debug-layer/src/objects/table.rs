@@ -77,6 +77,13 @@ impl Objects {
         if object.has_origin(Origin::Forgotten) { None } else { Some(object) }
     }
 
+    pub(super) fn forget_if_dead(&self, address: usize) {
+        let _guard = self.locks.get(chain_index(address) % LOCKS).map(lock);
+        if let Some(object) = self.record(address).filter(|object| object.references() == 0) {
+            object.set_origin(Origin::Forgotten);
+        }
+    }
+
     /// Notes that a driver gave out a handle. Returns its record if the handle is new.
     pub(super) fn add(&self, address: usize, kind: Kind, origin: Origin) -> Option<&'static Object> {
         if address == 0 {

@@ -51,6 +51,7 @@ impl Tracker {
         if matches!(call.function.effect, Effect::Releases) { self.release(call) } else { None }
     }
 
+    #[inline(always)]
     fn release(&self, call: &Call) -> Option<&'static Object> {
         let object = self.objects.find_a(call.function.handles.first()?.kind, call.word(0))?;
         if object.release()? == 0 {
@@ -61,19 +62,23 @@ impl Tracker {
 
     #[inline(always)]
     pub fn after(&self, call: &Call, released: Option<&Object>) {
-        if !matches!(call.function.effect, Effect::Nothing) {
-            self.apply(call, released);
+        match call.function.effect {
+            Effect::Nothing => {}
+            // A link that fails may still give a program, which holds the log.
+            _ if !call.succeeded() && call.function.topic != Topic::Links => self.undo(&call.aside(), released),
+            Effect::Releases => {}
+            Effect::Retains => {
+                if let Some(object) = self.objects.find(call.word(0)) {
+                    object.retain();
+                }
+            }
+            _ => self.enter_outputs(&call.aside()),
         }
     }
 
-    fn apply(&self, call: &Call, released: Option<&Object>) {
-        // A link that fails may still give a program, which holds the log.
-        if !call.succeeded() && call.function.topic != Topic::Links {
-            return released.map_or((), Object::retain);
-        }
+    fn enter_outputs(&self, call: &Call) {
         match call.function.effect {
-            Effect::Nothing | Effect::Releases => {}
-            Effect::Retains => self.objects.find(call.word(0)).map_or((), Object::retain),
+            Effect::Nothing | Effect::Releases | Effect::Retains => {}
             Effect::Returns { kind, noun } => {
                 if let Some(object) = self.make(call.result as usize, kind, &self.heritage(call)) {
                     object.noun.set(noun);
@@ -98,6 +103,18 @@ impl Tracker {
         }
     }
 
+    #[cold]
+    fn undo(&self, call: &Call, released: Option<&Object>) {
+        if let Some(object) = released {
+            object.retain();
+        }
+        // PoCL returns a context even when it finds no device, and programs may release that one.
+        if matches!(call.function.effect, Effect::Returns { .. }) {
+            self.objects.forget_if_dead(call.result as usize);
+        }
+    }
+
+    #[inline(always)]
     fn stack(&self, call: &Call) -> Option<&'static Stack> {
         self.stacks.map(|stacks| stacks.current(call.function.index))
     }

@@ -68,7 +68,7 @@ impl Spool {
         // SAFETY: only the owner gets here, and `write` makes no call that could come back into the layer.
         let mut text = Text::new(unsafe { &mut *UnsafeCell::raw_get(cells.as_ptr()).cast() }, kept);
         write(&mut text);
-        text.as_bytes().len()
+        text.length()
     }
 }
 

@@ -1,9 +1,34 @@
-//! Builds text in a fixed buffer, several times as fast as `write!`. What does not fit is dropped.
+//! Builds text in a fixed buffer, several times as fast as `write!`. A text that may grow too long must
+//! end with [`Text::make_room`].
 
 use icd_scan::text::is_unprintable;
+use std::io;
 
 /// The longest line of a trace, and the longest event of a timeline.
 pub const LONGEST: usize = 4096;
+
+/// The longest piece that is copied without a call to `memcpy`.
+const SHORT: usize = 32;
+
+/// The three digits of each number below 1,000, and then how many of them are not leading zeros.
+static DIGITS: [[u8; 4]; 1000] = digit_table();
+
+#[expect(clippy::indexing_slicing, reason = "the compiler runs it")]
+const fn digit_table() -> [[u8; 4]; 1000] {
+    let mut table = [[0; 4]; 1000];
+    let mut number = 0;
+    while number < 1000 {
+        let [hundreds, tens, ones] = [(number / 100) as u8, (number / 10 % 10) as u8, (number % 10) as u8];
+        table[number] = [b'0' + hundreds, b'0' + tens, b'0' + ones, 1 + (number >= 10) as u8 + (number >= 100) as u8];
+        number += 1;
+    }
+    table
+}
+
+#[inline(always)]
+fn digits(number: u64) -> [u8; 4] {
+    DIGITS.get(number as usize).copied().unwrap_or_default()
+}
 
 pub struct Text<'a> {
     bytes: &'a mut [u8; LONGEST],
@@ -17,28 +42,28 @@ impl<'a> Text<'a> {
         Text { bytes, length }
     }
 
-    pub fn with<T>(work: impl FnOnce(&mut Text) -> T) -> T {
-        work(&mut Text::new(&mut [0; LONGEST], 0))
-    }
-
     pub fn string(write: impl FnOnce(&mut Text)) -> String {
-        Text::with(|text| {
-            write(text);
-            String::from_utf8_lossy(text.as_bytes()).into_owned()
-        })
+        let mut bytes = [0; LONGEST];
+        let mut text = Text::new(&mut bytes, 0);
+        write(&mut text);
+        text.make_room(0);
+        String::from_utf8_lossy(text.as_bytes()).into_owned()
     }
 
     #[inline(always)]
-    pub fn as_bytes(&self) -> &[u8] {
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    fn as_bytes(&self) -> &[u8] {
         self.bytes.get(..self.length).unwrap_or_default()
     }
 
     /// Cuts the text, between characters, so that `room` more bytes fit.
     #[inline(always)]
     pub fn make_room(&mut self, room: usize) {
-        if self.length + room > LONGEST {
-            let kept = self.bytes.get(..LONGEST - room - 3).unwrap_or_default();
-            self.length = kept.utf8_chunks().next().map_or(0, |chunk| chunk.valid().len());
+        if self.length > LONGEST - SHORT - room {
+            self.length = valid_length(self.bytes.get(..LONGEST - SHORT - room - 3).unwrap_or_default());
             self.push("...");
         }
     }
@@ -50,21 +75,64 @@ impl<'a> Text<'a> {
 
     #[inline(always)]
     fn push_bytes(&mut self, piece: &[u8]) {
-        if let Some(place) = self.bytes.get_mut(self.length..self.length + piece.len()) {
-            place.copy_from_slice(piece);
-            self.length += piece.len();
+        match piece.len() {
+            0 => {}
+            1 => self.push_ends::<1>(piece),
+            2..4 => self.push_ends::<2>(piece),
+            4..8 => self.push_ends::<4>(piece),
+            8..16 => self.push_ends::<8>(piece),
+            16..=SHORT => self.push_ends::<16>(piece),
+            _ => self.length = copy_long(self.bytes, self.length, piece),
         }
+    }
+
+    /// Copies a piece of `N` to twice `N` bytes as its first `N` and its last `N`. In a full buffer it overwrites the
+    /// end, which saves a branch.
+    #[inline(always)]
+    fn push_ends<const N: usize>(&mut self, piece: &[u8]) {
+        let start = self.length.min(LONGEST - SHORT);
+        self.length = start + piece.len();
+        let Some(place) = self.bytes.get_mut(start..self.length) else { return };
+        if let (Some(to), Some(from)) = (place.first_chunk_mut::<N>(), piece.first_chunk()) {
+            *to = *from;
+        }
+        if let (Some(to), Some(from)) = (place.last_chunk_mut::<N>(), piece.last_chunk()) {
+            *to = *from;
+        }
+    }
+
+    /// Pushes the first `count` of four bytes.
+    #[inline(always)]
+    fn push_first(&mut self, bytes: [u8; 4], count: usize) {
+        self.push_bytes(&bytes);
+        self.length -= 4 - count;
     }
 
     #[inline(always)]
     pub fn number(&mut self, number: u64) {
-        if number < 10 {
-            self.push_bytes(&[b'0' + number as u8]);
+        if number < 1000 {
+            return self.leading_digits(number);
+        } else if number < 1_000_000 {
+            self.leading_digits(number / 1000);
         } else {
-            self.push(itoa::Buffer::new().format(number));
+            self.large_number(number / 1000);
         }
+        self.push_first(digits(number % 1000), 3);
     }
 
+    #[inline(never)]
+    fn large_number(&mut self, number: u64) {
+        self.number(number);
+    }
+
+    #[inline(always)]
+    fn leading_digits(&mut self, number: u64) {
+        let digits @ [.., count] = digits(number);
+        let leading_zeros = 3 - u32::from(count & 3);
+        self.push_first((u32::from_le_bytes(digits) >> (8 * leading_zeros)).to_le_bytes(), usize::from(count & 3));
+    }
+
+    #[inline(always)]
     pub fn signed(&mut self, number: i64) {
         if number < 0 {
             self.push("-");
@@ -88,7 +156,7 @@ impl<'a> Text<'a> {
     #[inline(always)]
     pub fn microseconds(&mut self, nanoseconds: u64) {
         self.number(nanoseconds / 1000);
-        let [hundreds, tens, ones] = three_digits(nanoseconds % 1000);
+        let [hundreds, tens, ones, _] = digits(nanoseconds % 1000);
         self.push_bytes(&[b'.', hundreds, tens, ones]);
     }
 
@@ -97,8 +165,8 @@ impl<'a> Text<'a> {
     pub fn stamp(&mut self, nanoseconds: u64) {
         let microseconds = nanoseconds / 1000;
         let (mut seconds, fraction) = (microseconds / 1_000_000, microseconds % 1_000_000);
-        self.bytes[7..10].copy_from_slice(&three_digits(fraction / 1000));
-        self.bytes[10..13].copy_from_slice(&three_digits(fraction % 1000));
+        self.bytes[7..10].copy_from_slice(&digits(fraction / 1000)[..3]);
+        self.bytes[10..13].copy_from_slice(&digits(fraction % 1000)[..3]);
         for digit in self.bytes[..6].iter_mut().rev() {
             *digit = b'0' + (seconds % 10) as u8;
             seconds /= 10;
@@ -139,10 +207,16 @@ impl<'a> Text<'a> {
     }
 }
 
-#[inline(always)]
-fn three_digits(number: u64) -> [u8; 3] {
-    let number = number as u32;
-    [number / 100, number / 10 % 10, number % 10].map(|digit| b'0' + digit as u8)
+#[cold]
+fn valid_length(bytes: &[u8]) -> usize {
+    bytes.utf8_chunks().next().map_or(0, |chunk| chunk.valid().len())
+}
+
+/// Copies as much as fits, and returns the new length.
+#[inline(never)]
+fn copy_long(bytes: &mut [u8; LONGEST], length: usize, piece: &[u8]) -> usize {
+    let room = bytes.get_mut(length..).unwrap_or_default();
+    length + io::Read::read(&mut &*piece, room).unwrap_or(0)
 }
 
 #[cfg(test)]
@@ -161,14 +235,14 @@ mod tests {
         let line = Text::string(|text| {
             text.push(Text::STAMP);
             text.stamp(123_000_456_999);
-            for nanoseconds in [7, 1_002_030] {
+            for nanoseconds in [7, 1_002_030, u64::MAX] {
                 text.push(" ");
                 text.microseconds(nanoseconds);
             }
             text.push(" ");
             text.hex(0xA0F);
         });
-        assert_eq!(line, "   123.000456 0.007 1002.030 0xa0f");
+        assert_eq!(line, "   123.000456 0.007 1002.030 18446744073709551.615 0xa0f");
     }
 
     #[test]

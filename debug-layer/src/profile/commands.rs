@@ -173,8 +173,6 @@ impl Commands {
                 }
                 status > CL_COMPLETE
             });
-        } else if pending.back().is_some_and(|last| last.status() == CL_COMPLETE) {
-            pending.drain(..).for_each(|command| finish(&command, CL_COMPLETE));
         } else {
             while let Some(status @ ..=CL_COMPLETE) = pending.front().map(Pending::status) {
                 if let Some(command) = pending.pop_front() {

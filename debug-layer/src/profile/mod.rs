@@ -42,6 +42,7 @@ impl Profiler {
     }
 
     /// Notes the time that a call took on the host.
+    #[inline(always)]
     pub fn count(&self, call: &Call) {
         let thread = Thread::current();
         let duration = clock::nanoseconds(call.ended.saturating_sub(call.started));
@@ -56,7 +57,11 @@ impl Profiler {
     pub fn has_a_part_in(&self, function: &Function) -> bool {
         use Topic::*;
         function.command.is_some()
-            || matches!(function.effect, Effect::Answers | Effect::Releases)
+            || matches!(function.effect, Effect::Answers)
+            || matches!(
+                (function.effect, function.handles),
+                (Effect::Releases, [Handles { kind: Kind::Queue | Kind::Context, .. }])
+            )
             || matches!(function.topic, MakesQueueFromBits | MakesQueueFromList | ChangesQueue | Waits)
     }
 

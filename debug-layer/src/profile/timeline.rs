@@ -102,14 +102,18 @@ impl Timeline {
     #[inline(always)]
     pub fn host_call(&self, thread: Thread, function: &str, start: u64, duration: u64) {
         const _: () = assert!(HOST == 1);
-        self.stream.finish(thread, |text| {
-            text.push(",\n{\"ph\":\"X\",\"pid\":1,\"tid\":");
-            text.number(thread.id.into());
-            text.push(",\"name\":\"");
-            text.push(function);
-            text.push("\"");
-            span(text, start, duration);
-        });
+        self.stream.finish(
+            thread,
+            #[inline(always)]
+            |text| {
+                text.push(",\n{\"ph\":\"X\",\"pid\":1,\"tid\":");
+                text.number(thread.id.into());
+                text.push(",\"name\":\"");
+                text.push(function);
+                text.push("\"");
+                span(text, start, duration);
+            },
+        );
     }
 
     pub fn command(&self, track: &mut Track, row: Row, bytes: u64, times: &DeviceTimes) {

@@ -48,7 +48,12 @@ pub struct Growing<T> {
 
 impl<T: Default> Growing<T> {
     #[inline(always)]
-    pub fn at(&self, mut index: usize) -> &T {
+    pub fn at(&self, index: usize) -> &T {
+        self.items.get(index).unwrap_or_else(|| self.in_later_chunk(index))
+    }
+
+    #[inline(never)]
+    fn in_later_chunk(&self, mut index: usize) -> &T {
         let mut chunk = self;
         loop {
             if let Some(item) = chunk.items.get(index) {

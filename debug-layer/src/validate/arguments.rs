@@ -30,7 +30,7 @@ pub struct Setting {
 #[inline(always)]
 pub fn check(call: &Call, objects: &Objects, declarations: &Declarations, problems: &mut Problems) -> Option<Setting> {
     let kernel = objects.find(call.word(KERNEL))?;
-    if !kernel.is(Kind::Kernel) || kernel.references() == 0 {
+    if !handles::is_plainly_a(Kind::Kernel, kernel) {
         problems.extend(handles::examine(kernel, Kind::Kernel, "`kernel`", CL_INVALID_KERNEL, false));
         if !kernel.is(Kind::Kernel) || problems.refusal().is_some() {
             return None;
@@ -55,8 +55,8 @@ pub fn check(call: &Call, objects: &Objects, declarations: &Declarations, proble
 
 #[inline(always)]
 fn is_plainly_fit(setting: &Setting, object: &Object) -> bool {
-    object.is(Kind::Memory)
-        && object.references() > 0
+    handles::is_plainly_a(Kind::Memory, object)
+        && object.is_made_by_program()
         && matches!(setting.argument.class(), Class::Memory | Class::Unknown)
         && !handles::are_strangers(setting.kernel, object)
 }
@@ -147,7 +147,12 @@ impl Setting {
     #[cold]
     fn accept_new_size(self, declarations: &Declarations) -> Option<Problem> {
         self.argument.set_size(self.size);
-        let declaration = if self.argument.class() == Class::Local { None } else { self.declaration() };
+        let mut declaration = if self.argument.class() == Class::Local { None } else { self.declaration() };
+        let is_unchecked =
+            self.has_value && self.object.is_none() && declaration.as_ref().is_none_or(Declaration::lacks_its_size);
+        if is_unchecked && declarations.takes_any_size(self.kernel, self.index, self.size) {
+            declaration = declarations.find_with_size(self.kernel, self.index);
+        }
         let is_local = match self.argument.class() {
             Class::Unknown => !self.has_value && self.size != POINTER,
             class => class == Class::Local,
@@ -156,7 +161,7 @@ impl Setting {
         if is_local {
             self.kernel.arguments.fits_device.store(0, Relaxed);
         }
-        let declaration = declaration.filter(|declaration| declaration.size().is_some_and(|size| size != self.size))?;
+        let declaration = declaration.filter(|declaration| declaration.size.is_some_and(|size| size != self.size))?;
         // No call has this size, so the next one is checked too, and its repeats are counted.
         self.argument.set_size(usize::MAX);
         Some(wrong_size(self.kernel, self.index, self.size, Some(declaration), declarations))
@@ -191,7 +196,7 @@ pub fn explain(call: &Call, objects: &Objects, declarations: &Declarations) -> O
     if call.status != CL_INVALID_ARG_SIZE || call.function.find("arg_size").is_none() {
         return None;
     }
-    Some(wrong_size(kernel, index, call.word(SIZE), declarations.find(kernel, index), declarations))
+    Some(wrong_size(kernel, index, call.word(SIZE), declarations.find_with_size(kernel, index), declarations))
 }
 
 fn wrong_size(
@@ -202,8 +207,8 @@ fn wrong_size(
     declarations: &Declarations,
 ) -> Problem {
     let given = counted(size as u64, "byte");
-    let expected = match declaration.map(|it| (it.size(), it.class, it.type_name)) {
-        Some((Some(size), Class::Memory, ty)) => format!("it is a {ty}, which takes a cl_mem of {size} bytes"),
+    let expected = match declaration.map(|it| (it.size, it.class, it.type_name)) {
+        Some((Some(size), Class::Memory, ty)) => format!("its type {ty} takes a cl_mem of {size} bytes"),
         Some((Some(size), _, ty)) => format!("its type {ty} has {}", counted(size as u64, "byte")),
         Some((None, Class::Local, _)) => "it is local memory, which needs a size that the device can give".into(),
         Some((None, _, ty)) => format!("its type {ty} has another size"),

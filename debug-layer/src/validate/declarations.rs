@@ -1,8 +1,10 @@
 //! How a kernel declares its arguments.
 //!
 //! Many drivers tell only if the program was built with `-cl-kernel-arg-info`. Adding that option would change what the
-//! program sees. So when a finding needs the names, the layer builds a private copy of the program.
+//! program sees. No driver tells the size of a program's own types. So when a finding depends on either, the layer
+//! builds a private copy of the program.
 
+use super::private_build::{self, Recipe, with_kernel};
 use crate::below::{self, Handle};
 use crate::model::Kind;
 use crate::objects::{Class, Object, Objects};
@@ -10,9 +12,7 @@ use crate::show::name_of;
 use crate::sync::lock;
 use cl_abi::*;
 use std::collections::HashMap;
-use std::ffi::CString;
-use std::ptr::{null, null_mut};
-use std::sync::Mutex;
+use std::sync::{Mutex, atomic::Ordering::Relaxed};
 
 const MOST_REMEMBERED: usize = 256;
 
@@ -21,6 +21,8 @@ pub struct Declaration {
     pub name: String,
     pub type_name: String,
     pub class: Class,
+    /// The size that `clSetKernelArg` must be given. None for local memory, and where it is unknown.
+    pub size: Option<usize>,
 }
 
 impl Declaration {
@@ -37,16 +39,16 @@ impl Declaration {
             CL_KERNEL_ARG_ADDRESS_LOCAL => Class::Local,
             _ => Class::Value,
         };
-        Some(Declaration { name: below::text(ask(CL_KERNEL_ARG_NAME)).unwrap_or_default(), type_name, class })
+        let size = match class {
+            Class::Memory | Class::Sampler => Some(size_of::<usize>()),
+            Class::Value => size_of_built_in(&type_name),
+            _ => None,
+        };
+        Some(Declaration { name: below::text(ask(CL_KERNEL_ARG_NAME)).unwrap_or_default(), type_name, class, size })
     }
 
-    /// The size that `clSetKernelArg` must be given. None for local memory, and for the program's own types.
-    pub fn size(&self) -> Option<usize> {
-        match self.class {
-            Class::Memory | Class::Sampler => Some(size_of::<usize>()),
-            Class::Value => size_of_built_in(&self.type_name),
-            _ => None,
-        }
+    pub fn lacks_its_size(&self) -> bool {
+        self.class == Class::Value && self.size.is_none()
     }
 }
 
@@ -76,11 +78,13 @@ type Remembered = HashMap<(usize, String), Vec<Declaration>>;
 pub struct Declarations {
     objects: &'static Objects,
     remembered: Mutex<Remembered>,
+    /// By the platform's number.
+    is_pocl: Mutex<HashMap<usize, bool>>,
 }
 
 impl Declarations {
     pub fn new(objects: &'static Objects) -> Self {
-        Declarations { objects, remembered: Mutex::default() }
+        Declarations { objects, remembered: Mutex::default(), is_pocl: Mutex::default() }
     }
 
     /// This may build the program again, so it is only for a call that is suspect already.
@@ -90,6 +94,43 @@ impl Declarations {
             return None;
         }
         Declaration::of(handle, index).or_else(|| self.by_private_build(handle, index))
+    }
+
+    /// The same, with the size of a program's own type too.
+    pub fn find_with_size(&self, kernel: &Object, index: usize) -> Option<Declaration> {
+        let found = self.find(kernel, index)?;
+        if found.lacks_its_size() {
+            self.by_private_build(kernel.handle()?, index).or(Some(found))
+        } else {
+            Some(found)
+        }
+    }
+
+    /// Whether the driver, which took `size` bytes for an argument, would have taken any size.
+    ///
+    /// PoCL does that for vectors and for a program's own types. Other drivers are not tried, since some tell the
+    /// program's callback of each refusal.
+    pub fn takes_any_size(&self, kernel: &Object, index: usize, size: usize) -> bool {
+        let try_a_twin = || {
+            let program = kernel.handle()?.parent(slot::clGetKernelInfo, CL_KERNEL_PROGRAM)?;
+            with_kernel(program, &kernel.label.get()?.name, |twin| Some(private_build::accepts(twin, index, size + 1)))
+        };
+        size < query::MAX_BYTES && self.is_on_pocl(kernel) && try_a_twin() == Some(true)
+    }
+
+    fn is_on_pocl(&self, kernel: &Object) -> bool {
+        let platform = kernel.platform.load(Relaxed);
+        if let Some(&is_pocl) = lock(&self.is_pocl).get(&platform) {
+            return is_pocl;
+        }
+        let name_of_platform = || {
+            let context = kernel.handle()?.parent(slot::clGetKernelInfo, CL_KERNEL_CONTEXT)?;
+            let device = *context.related(slot::clGetContextInfo, CL_CONTEXT_DEVICES).first()?;
+            device.parent(slot::clGetDeviceInfo, CL_DEVICE_PLATFORM)?.text(slot::clGetPlatformInfo, CL_PLATFORM_NAME)
+        };
+        let is_pocl = name_of_platform().is_some_and(|name| name == "Portable Computing Language");
+        lock(&self.is_pocl).insert(platform, is_pocl);
+        is_pocl
     }
 
     /// Such as `argument 2 "y" of kernel#1 "saxpy"`.
@@ -107,7 +148,7 @@ impl Declarations {
         if let Some(declarations) = lock(&self.remembered).get(&key) {
             return declarations.get(index).cloned();
         }
-        let declarations = build_privately(program, &key.1).unwrap_or_default();
+        let declarations = declare_privately(program, kernel, &key.1).unwrap_or_default();
         let found = declarations.get(index).cloned();
         let mut remembered = lock(&self.remembered);
         if remembered.len() == MOST_REMEMBERED {
@@ -123,32 +164,35 @@ pub fn argument_count(kernel: Handle) -> usize {
     kernel.value::<cl_uint, _>(slot::clGetKernelInfo, CL_KERNEL_NUM_ARGS).unwrap_or(0) as usize
 }
 
-/// None for a program that has no source.
-fn build_privately(program: Handle, kernel_name: &str) -> Option<Vec<Declaration>> {
-    let source = program.text(slot::clGetProgramInfo, CL_PROGRAM_SOURCE).filter(|source| !source.is_empty())?;
-    let context = program.parent(slot::clGetProgramInfo, CL_PROGRAM_CONTEXT)?;
-    let is_built =
-        |device: &Handle| query::value(program.ask_build(*device, CL_PROGRAM_BUILD_STATUS)) == Ok(CL_BUILD_SUCCESS);
-    let device = program.related(slot::clGetProgramInfo, CL_PROGRAM_DEVICES).into_iter().find(is_built)?;
-    let options = below::text(program.ask_build(device, CL_PROGRAM_BUILD_OPTIONS)).unwrap_or_default();
-    let [source, options, name] = [source, options + " -cl-kernel-arg-info", kernel_name.into()].map(CString::new);
-    let (source, options, name) = (source.ok()?, options.ok()?, name.ok()?);
+fn declare_privately(program: Handle, kernel: Handle, name: &str) -> Option<Vec<Declaration>> {
+    let recipe = Recipe::of(program)?;
+    let all_of =
+        |kernel| (0..argument_count(kernel)).map(|index| Declaration::of(kernel, index)).collect::<Option<_>>();
+    let mut declarations: Vec<_> =
+        all_of(kernel).or_else(|| recipe.build("", |copy| with_kernel(copy, name, all_of)))?;
+    measure_types(&recipe, declarations.iter_mut().filter(|declaration| declaration.lacks_its_size()).collect());
+    Some(declarations)
+}
 
-    // SAFETY: the handles are alive, the strings end with a NUL, and each new object is released.
-    unsafe {
-        let create = below::function(slot::clCreateProgramWithSource);
-        let copy = query::create(|status| create(context.raw(), 1, &mut source.as_ptr(), null(), status)).ok()?;
-        below::function(slot::clBuildProgram)(copy, 1, &device.raw(), options.as_ptr(), None, null_mut());
-        let kernel = query::create(|status| below::function(slot::clCreateKernel)(copy, name.as_ptr(), status));
-        let declarations = kernel.ok().and_then(|kernel| {
-            let handle = Handle::new(kernel as usize);
-            let declarations = (0..argument_count(handle)).map(|index| Declaration::of(handle, index)).collect();
-            below::function(slot::clReleaseKernel)(kernel);
-            declarations
-        });
-        below::function(slot::clReleaseProgram)(copy);
-        declarations
+/// A kernel's required work-group size is the one number that a program can tell its host without running.
+fn measure_types(recipe: &Recipe, declarations: Vec<&mut Declaration>) {
+    if declarations.is_empty() {
+        return;
     }
+    let name = |number| format!("ocl_debug_size_{number}");
+    let mut appendix = String::new();
+    for (number, Declaration { type_name, .. }) in declarations.iter().enumerate() {
+        let attribute = format!("__attribute__((reqd_work_group_size(sizeof({type_name}), 1, 1)))");
+        appendix += &format!("__kernel {attribute} void {}() {{}}\n", name(number));
+    }
+    recipe.build(&appendix, |copy| {
+        let required = |probe: Handle| probe.work_group_value(recipe.device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+        for (number, declaration) in declarations.into_iter().enumerate() {
+            let sizes: Option<[usize; 3]> = with_kernel(copy, &name(number), required);
+            declaration.size = sizes.map(|[size, ..]| size).filter(|&size| size > 0);
+        }
+        Some(())
+    });
 }
 
 #[cfg(test)]

@@ -50,7 +50,7 @@ pub fn of_allocation(call: &Call, objects: &Objects) -> Problem {
 }
 
 pub fn of_any_call(call: &Call, objects: &Objects) -> Problem {
-    let spelt = Text::string(|text| Speller { text, objects }.inputs(call));
+    let spelt = Text::string(|text| Speller { objects }.inputs(text, call));
     let kernel_name = call.text(1, 256).filter(|_| call.function.topic == Topic::FindsKernel);
     Problem::error(Id::CallFailed, format!("The call was {spelt}.")).told_apart_by(kernel_name)
 }

@@ -11,22 +11,42 @@ use std::sync::atomic::Ordering::Relaxed;
 
 #[inline(always)]
 pub fn check(call: &Call, objects: &Objects, problems: &mut Problems) {
-    // The best witness of the call's context and platform so far.
+    // Most of the cheap functions take one handle.
+    if let [handles @ Handles { place: Place::Argument, .. }] = call.function.handles {
+        if let Some(object) = objects.find(call.word(handles.at)).filter(|object| !is_plainly_a(handles.kind, object)) {
+            problems.extend(examine_parameter(&call.aside(), handles, 0, object));
+        }
+    } else {
+        check_several(&call.aside(), objects, problems);
+    }
+}
+
+#[inline(always)]
+pub fn is_plainly_a(kind: Kind, object: &Object) -> bool {
+    object.is(kind) && object.references() > 0
+}
+
+fn check_several(call: &Call, objects: &Objects, problems: &mut Problems) {
+    // The object that says most about the call's context and platform so far.
     let mut witness: Option<&Object> = None;
     let mut is_mixed = false;
     for handles in call.function.handles {
         for (place, address) in call.handles(handles).enumerate() {
             let Some(object) = objects.find(address as usize) else { continue };
-            if !object.is(handles.kind) || object.references() == 0 {
+            if !is_plainly_a(handles.kind, object) {
                 problems.extend(examine_parameter(call, handles, place, object));
                 continue;
             }
             match witness {
-                Some(first) if are_strangers(first, object) && !std::mem::replace(&mut is_mixed, true) => {
-                    problems.extend(Some(mixture(first, object)));
+                Some(first) if are_strangers(first, object) => {
+                    if !is_mixed {
+                        problems.extend(Some(mixture(first, object)));
+                    }
+                    is_mixed = true;
                 }
                 Some(first) if first.context.load(Relaxed) != 0 => {}
-                _ => witness = Some(object).filter(|it| has_a_home(it)).or(witness),
+                _ if has_a_home(object) => witness = Some(object),
+                _ => {}
             }
         }
     }

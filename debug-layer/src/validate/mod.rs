@@ -11,6 +11,7 @@ mod handles;
 mod launches;
 mod leaks;
 mod log;
+mod private_build;
 mod problem;
 
 use crate::call::Call;
@@ -61,6 +62,7 @@ impl Inspection {
     }
 
     /// What must hear of the call's callback.
+    #[inline(always)]
     pub fn observer(&self) -> Option<Observer> {
         let build = self.trouble.as_ref()?.build.clone()?;
         Some(Box::new(move |program| build.arrive(program)))
@@ -89,7 +91,7 @@ impl Validator {
             self.check(call, inspection, &mut problems);
         }
         if !problems.is_empty() {
-            self.sort_out(call, problems, inspection.trouble.get_or_insert_default());
+            inspection.trouble = Some(self.sort_out(&call.aside(), problems, inspection.trouble.take()));
         }
     }
 
@@ -100,13 +102,15 @@ impl Validator {
             return;
         }
         if !call.function.extents.is_empty() {
-            problems.extend(bounds::check_buffers(call, self.objects));
+            problems.extend(bounds::check_buffers(&call.aside(), self.objects));
         }
         match call.function.topic {
-            Topic::Launches(launch) => launches::check(call, launch, self.objects, &self.declarations, problems),
-            Topic::MakesContext => problems.extend(handles::check_platform_property(call, self.objects)),
+            Topic::Launches(launch) => {
+                launches::check(&call.aside(), launch, self.objects, &self.declarations, problems)
+            }
+            Topic::MakesContext => problems.extend(handles::check_platform_property(&call.aside(), self.objects)),
             Topic::Builds | Topic::Links => {
-                if let Some(build) = self.expect_callback(call) {
+                if let Some(build) = self.expect_callback(&call.aside()) {
                     inspection.trouble.get_or_insert_default().build = Some(build);
                 }
             }
@@ -125,7 +129,8 @@ impl Validator {
     }
 
     #[cold]
-    fn sort_out(&self, call: &Call, problems: Problems, trouble: &mut Trouble) {
+    fn sort_out(&self, call: &Call, problems: Problems, trouble: Option<Box<Trouble>>) -> Box<Trouble> {
+        let mut trouble = trouble.unwrap_or_default();
         trouble.refusal = problems.refusal();
         for problem in problems {
             if problem.timing == Timing::BeforeTheCall && trouble.refusal.is_none() {
@@ -138,39 +143,39 @@ impl Validator {
                 trouble.waiting.push(problem);
             }
         }
+        trouble
     }
 
     #[inline(always)]
     pub fn after(&self, call: &Call, inspection: Inspection) {
-        let mut problem = None;
         if call.succeeded() {
-            problem = match inspection.setting {
+            let problem = match inspection.setting {
                 Some(setting) => setting.accept(&self.declarations),
                 None => self.note_success(call),
             };
-            if problem.is_none() && inspection.trouble.is_none() {
-                return;
+            if let Some(problem) = problem {
+                self.report(&call.aside(), problem);
             }
         }
-        self.conclude(call, inspection.trouble.unwrap_or_default(), problem);
+        if !call.succeeded() || inspection.trouble.is_some() {
+            self.conclude(&call.aside(), inspection.trouble);
+        }
     }
 
     #[inline(always)]
     fn note_success(&self, call: &Call) -> Option<Problem> {
         match call.function.topic {
-            Topic::SetsPointerArgument => arguments::accept_pointer(call, self.objects),
-            Topic::ClonesKernel => arguments::accept_clone(call, self.objects),
-            Topic::Allocates if call.result == 0 => return Some(failures::of_allocation(call, self.objects)),
+            Topic::SetsPointerArgument => arguments::accept_pointer(&call.aside(), self.objects),
+            Topic::ClonesKernel => arguments::accept_clone(&call.aside(), self.objects),
+            Topic::Allocates if call.result == 0 => return Some(failures::of_allocation(&call.aside(), self.objects)),
             _ => {}
         }
         None
     }
 
     #[cold]
-    #[expect(clippy::boxed_local, reason = "the box keeps the way of a sound call short")]
-    fn conclude(&self, call: &Call, trouble: Box<Trouble>, problem: Option<Problem>) {
-        let Trouble { mut waiting, foretold, build, .. } = *trouble;
-        waiting.extend(problem);
+    fn conclude(&self, call: &Call, trouble: Option<Box<Trouble>>) {
+        let Trouble { mut waiting, foretold, build, .. } = *trouble.unwrap_or_default();
         if !call.succeeded() {
             match foretold {
                 Some(entry) => self.log.add_status(entry, call.status),
@@ -202,6 +207,7 @@ impl Validator {
         }))
     }
 
+    #[cold]
     fn report(&self, call: &Call, problem: Problem) -> log::Entry {
         let status = Some(call.status).filter(|&status| status != CL_SUCCESS);
         self.log.report(problem, call.function.name, status, self.stacks.current(call.function.index))

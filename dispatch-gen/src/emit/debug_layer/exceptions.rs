@@ -215,3 +215,8 @@ pub const MEMORY_NOUNS: &[(&str, &str)] =
 
 /// A command moves data if its name has one of these words.
 pub const TRANSFER_WORDS: &[&str] = &["Read", "Write", "Copy", "Fill", "Map", "Unmap", "Migrate", "Memcpy", "Memset"];
+
+/// Functions that programs call often and that take a driver only nanoseconds. Each gets its own copy of the layer's
+/// way, which is faster and costs some kilobytes.
+pub const FREQUENT: &[&str] =
+    &["clSetKernelArg", "clRetainMemObject", "clReleaseMemObject", "clRetainEvent", "clReleaseEvent"];

@@ -1,6 +1,6 @@
 //! The clients that CI runs.
 
-use crate::{compare, script};
+use crate::{compare, compare_results, debugged, script};
 use scenarios::{needs::*, *};
 use std::{collections::BTreeMap, process::Command};
 
@@ -17,7 +17,7 @@ fn clinfo_on(world: &World, peer: Need, driver: Need) {
     let lines = compare(world, peer, &driver.path(), |side| {
         let report = side.run(&mut Command::new("clinfo")).expect_code(0).stdout;
         let (about_drivers, about_loader) = report.split_once("ICD loader properties").unwrap();
-        assert_eq!(about_loader.contains("ocl-loader"), side.folder.ends_with("ours"));
+        assert_eq!(about_loader.contains("ocl-loader"), !side.folder.ends_with("theirs"));
         about_drivers.lines().filter(|line| !line.contains("clock frequency")).map(String::from).collect::<Vec<_>>()
     });
     assert_contains(&lines.join("\n"), &["Portable Computing Language", "NULL platform behavior", "Success"]);
@@ -34,7 +34,7 @@ fn clinfo_on_icd2(world: &World) {
 
 /// Some tests fail in PoCL itself, so it is the verdicts that must agree.
 pub fn piglit_on(world: &World, peer: Need, driver: Need) {
-    let verdicts = compare(world, peer, &driver.path(), |side| {
+    let verdicts = compare_results(world, peer, &driver.path(), |side| {
         let programs =
             std::fs::read_dir(PIGLIT.path()).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
         let verdict = |name: String| {
@@ -48,6 +48,12 @@ pub fn piglit_on(world: &World, peer: Need, driver: Need) {
     });
     let passed = verdicts.values().filter(|(_, verdict)| verdict.ends_with(r#"{"result": "pass" }"#)).count();
     assert!(passed > verdicts.len() / 2, "{verdicts:#?}");
+
+    // The tests of the API pass bad arguments on purpose. An error is theirs if the driver has refused the call too.
+    let errors = debugged::errors(world);
+    let is_deliberate = |error: &&debugged::Error| error.program.starts_with("cl-api-") && error.has_failed;
+    let false_alarms: Vec<_> = errors.iter().filter(|error| !is_deliberate(error)).collect();
+    assert!(errors.len() > 100 && false_alarms.is_empty(), "{false_alarms:#?}");
 }
 
 fn piglit(world: &World) {

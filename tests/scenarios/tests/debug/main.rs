@@ -1,5 +1,19 @@
 //! The debug layer, and the flags of `icd-scan run` that load it.
 
+mod command;
+mod findings;
+mod harmlessness;
+mod profile;
+mod rig;
+mod trace;
+
+use std::time::Duration;
+
 fn main() -> std::process::ExitCode {
-    scenarios::run_scenarios(&[])
+    // Most of these run a real compiler, several times.
+    let patience = Duration::from_secs(600);
+    scenarios::run_scenarios_within(
+        patience,
+        &[findings::ALL, trace::ALL, profile::ALL, harmlessness::ALL, command::ALL],
+    )
 }

@@ -1,0 +1,116 @@
+//! Correct programs run as they do without the layer, and get no finding.
+
+use crate::rig::{self, build, read_json, run, table_row};
+use scenarios::{needs::Need, *};
+use std::process::Command;
+
+scenarios![
+    on_icd1: HEADERS & POCL_3,
+    on_icd2: HEADERS & POCL_7,
+    on_intels_driver: HEADERS & INTEL,
+    on_mocks_of_both_kinds: HEADERS,
+    many_threads_lose_no_line_and_no_command: HEADERS & POCL_3,
+    an_unknown_function_may_reuse_a_dead_address: HEADERS & POCL_3,
+    it_works_on_debians_ocl_icd: HEADERS & POCL_3 & DEBIAN_LOADER,
+    it_works_on_a_newer_ocl_icd: HEADERS & POCL_7 & ICD2_PEER,
+    it_works_on_khronos_loader: HEADERS & POCL_7 & KHRONOS_LOADER,
+    with_no_tool_on_it_does_nothing: HEADERS,
+];
+
+needs! {
+    KHRONOS_LOADER: "Khronos' loader, from `.ci/install clients`" = Tool("sycl/lib/libOpenCL.so.1");
+}
+
+const ALL_TOOLS: &str = "--trace=trace.txt --profile=timeline.json --validate=findings.json --leaks error";
+
+#[track_caller]
+fn assert_sound(world: &World, program: &str) -> Ran {
+    let ran = run(world, ALL_TOOLS, &[&build(world, program, &[])]).expect_code(0);
+    assert_eq!(read_json("findings.json")["findings"], serde_json::json!([]), "{}", ran.stderr);
+    assert!(read_json("timeline.json")["traceEvents"].as_array().unwrap().len() > 10);
+    ran
+}
+
+fn on_a_driver(world: &World, driver: Need) {
+    rig::on(world, driver);
+    assert_eq!(assert_sound(world, "saxpy").stdout, "42\n");
+    assert_sound(world, "probes");
+    assert_sound(world, "callbacks");
+}
+
+fn on_icd1(world: &World) {
+    on_a_driver(world, needs::POCL_3);
+}
+
+fn on_icd2(world: &World) {
+    on_a_driver(world, needs::POCL_7);
+}
+
+fn on_intels_driver(world: &World) {
+    on_a_driver(world, needs::INTEL);
+}
+
+fn on_mocks_of_both_kinds(world: &World) {
+    for script in [Script::new("a"), Script::new("a").icd2()] {
+        rig::on_a_mock(world, script);
+        assert_sound(world, "saxpy");
+    }
+}
+
+fn many_threads_lose_no_line_and_no_command(world: &World) {
+    rig::on(world, needs::POCL_3);
+    let stderr = assert_sound(world, "threads").stderr;
+    assert_eq!((table_row(&stderr, "in_tens")[1], table_row(&stderr, "clReleaseEvent")[1]), ("2000", "2000"));
+    let trace = world.read("trace.txt");
+    let launches = trace.lines().filter(|line| line.contains("clEnqueueNDRangeKernel(") && line.ends_with(" us>"));
+    let threads: Vec<_> = launches.map(|line| line.split_whitespace().nth(1).unwrap()).collect();
+    assert_eq!((threads.len(), threads.iter().collect::<std::collections::BTreeSet<_>>().len()), (2000, 8));
+    assert!(!trace.contains("(released)"));
+}
+
+fn an_unknown_function_may_reuse_a_dead_address(world: &World) {
+    rig::on(world, needs::POCL_3);
+    world.set("OPENCL_LAYERS", world.compile("cc", "debug/vendor_layer.c", "vendor.so", &["-shared", "-fPIC"]));
+    assert_sound(world, "vendor_function");
+}
+
+/// With the variables alone.
+fn on_a_peer(world: &World, loader: Need, driver: Need) {
+    rig::on(world, driver);
+    let folder = world.path("peer");
+    std::fs::create_dir(&folder).unwrap();
+    std::os::unix::fs::symlink(loader.path(), folder.join("libOpenCL.so.1")).unwrap();
+    let library_path = std::env::join_paths([&*folder, loader.path().parent().unwrap()]).unwrap();
+    let run = |program: String| {
+        let mut command = Command::new(program);
+        command.env("LD_LIBRARY_PATH", &library_path).env("OPENCL_LAYERS", rig::install_layer(world));
+        command.env("OCL_ICD_VENDORS", world.path("vendors/")).env("OCL_DEBUG_ERROR_EXITCODE", "9");
+        command.envs(["OCL_DEBUG_TRACE", "OCL_DEBUG_VALIDATE", "OCL_DEBUG_PROFILE"].map(|name| (name, "1"))).run()
+    };
+    let sound = run(build(world, "saxpy", &[])).expect_code(0).stderr;
+    assert_eq!(table_row(&sound, "saxpy")[1], "3");
+    assert_contains(&sound, &["clFinish(command_queue=queue#1) = CL_SUCCESS"]);
+    for stderr in [sound, run(build(world, "probes", &[])).expect_code(0).stderr] {
+        assert!(!stderr.contains("ocl-debug: error") && !stderr.contains("ocl-debug: warning"), "{stderr}");
+    }
+    let faulty = run(build(world, "findings/use_after_release", &["-DFAULTY=1"])).expect_code(9).stderr;
+    assert_contains(&faulty, &["used after its last release.\n    at main ("]);
+}
+
+fn it_works_on_debians_ocl_icd(world: &World) {
+    on_a_peer(world, needs::DEBIAN_LOADER, needs::POCL_3);
+}
+
+fn it_works_on_a_newer_ocl_icd(world: &World) {
+    on_a_peer(world, needs::ICD2_PEER, needs::POCL_7);
+}
+
+fn it_works_on_khronos_loader(world: &World) {
+    on_a_peer(world, KHRONOS_LOADER, needs::POCL_7);
+}
+
+fn with_no_tool_on_it_does_nothing(world: &World) {
+    world.install(Script::new("a"));
+    let flags = format!("--layer {}", rig::install_layer(world).display());
+    assert_eq!(run(world, &flags, &[&build(world, "findings/leak", &["-DFAULTY=1"])]).expect_code(0).stderr, "");
+}

@@ -1,0 +1,83 @@
+use crate::rig::{self, build, read_json, run, table_row};
+use scenarios::*;
+use serde_json::Value;
+
+scenarios![
+    the_tables_count_kernels_transfers_and_calls: HEADERS & POCL_3,
+    the_timeline_puts_device_times_on_the_hosts_clock: HEADERS & POCL_3,
+    the_program_cannot_tell: HEADERS & POCL_3 & POCL_7,
+    a_command_that_nobody_waits_for_is_counted: HEADERS & POCL_3,
+    the_timeline_of_a_crash_is_whole: HEADERS & POCL_3,
+    memory_stays_bounded_over_ten_million_calls: HEADERS & POCL_3,
+];
+
+fn the_tables_count_kernels_transfers_and_calls(world: &World) {
+    rig::on(world, needs::POCL_3);
+    let stderr = run(world, "--profile", &[&build(world, "saxpy", &[])]).expect_code(0).stderr;
+    assert_eq!(table_row(&stderr, "saxpy")[1], "3");
+    assert_eq!(table_row(&stderr, "clSetKernelArg")[1], "3");
+    for transfer in ["clEnqueueWriteBuffer", "clEnqueueReadBuffer"] {
+        let row = table_row(&stderr, transfer);
+        assert_eq!((row[1], &row[6..8]), ("1", &["4.00", "kB"][..]));
+        assert!(row[9].ends_with("B/s"), "{row:?}");
+    }
+    assert!(!stderr.contains("Left out") && !stderr.contains("clGetEventProfilingInfo"), "{stderr}");
+}
+
+/// The start and the end of each slice of that name and process.
+fn slices(timeline: &Value, process: u64, name: &str) -> Vec<(f64, f64)> {
+    let events = timeline["traceEvents"].as_array().unwrap().iter();
+    let span = |event: &Value| {
+        let [start, duration] = ["ts", "dur"].map(|field| event[field].as_f64().unwrap());
+        (start, start + duration)
+    };
+    events.filter(|event| event["ph"] == "X" && event["pid"] == process && event["name"] == name).map(span).collect()
+}
+
+fn the_timeline_puts_device_times_on_the_hosts_clock(world: &World) {
+    rig::on(world, needs::POCL_3);
+    run(world, "--profile=timeline.json", &[&build(world, "saxpy", &[])]).expect_code(0);
+    let timeline = read_json("timeline.json");
+    let (launches, kernels) = (slices(&timeline, 1, "clEnqueueNDRangeKernel"), slices(&timeline, 2, "saxpy"));
+    assert_eq!((launches.len(), kernels.len()), (3, 3));
+    let (finish_began, _) = slices(&timeline, 1, "clFinish")[0];
+    for ((launch_began, _), (start, end)) in launches.into_iter().zip(&kernels) {
+        assert!(launch_began <= *start && *end <= finish_began, "{timeline:#}");
+    }
+    assert!(kernels.windows(2).all(|pair| pair[0].1 <= pair[1].0 + 0.001));
+    assert_contains(&world.read("timeline.json"), &["queue#1 on "]);
+}
+
+fn the_program_cannot_tell(world: &World) {
+    let program = build(world, "introspection", &[]);
+    for driver in [needs::POCL_3, needs::POCL_7] {
+        rig::on(world, driver);
+        let [plain, profiled] = ["", "--profile"].map(|flags| run(world, flags, &[&program]).expect_code(0));
+        assert_eq!(plain.stdout, profiled.stdout);
+        assert_contains(&plain.stdout, &["times -7", "times 0"]);
+        assert_eq!(table_row(&profiled.stderr, "clEnqueueWriteBuffer")[1], "4");
+    }
+}
+
+fn a_command_that_nobody_waits_for_is_counted(world: &World) {
+    rig::on(world, needs::POCL_3);
+    let stderr = run(world, "--profile", &[&build(world, "endings", &[]), "no-wait"]).expect_code(0).stderr;
+    assert_eq!(table_row(&stderr, "saxpy")[1], "1");
+}
+
+fn the_timeline_of_a_crash_is_whole(world: &World) {
+    rig::on(world, needs::POCL_3);
+    assert_eq!(run(world, "--profile=timeline.json", &[&build(world, "endings", &[]), "fault"]).code, None);
+    assert_eq!(slices(&read_json("timeline.json"), 1, "clCreateBuffer").len(), 2);
+}
+
+fn memory_stays_bounded_over_ten_million_calls(world: &World) {
+    rig::on(world, needs::POCL_3);
+    let program = build(world, "many_calls", &[]);
+    let [few, many] = ["100000", "10000000"].map(|calls| {
+        run(world, "--trace=/dev/null --profile=/dev/null --leaks ignore", &[&program, calls]).expect_code(0)
+    });
+    assert_eq!(table_row(&many.stderr, "clEnqueueFillBuffer")[1], "100000");
+    let [few, many] = [few, many].map(|ran| ran.stdout.trim().parse::<u64>().unwrap());
+    assert!(many < few + 8 * 1024, "the peak grew from {few} to {many} KiB");
+}
