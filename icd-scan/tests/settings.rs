@@ -113,7 +113,8 @@ fn a_wrong_value_under_a_key_that_the_first_release_passed_over_costs_that_key_a
     assert_eq!((words(&settings.disable[0]), words(&settings.disable_layers[0])), (vec!["a"], vec!["b"]));
     let problems: Vec<_> = settings.problems.iter().map(ToString::to_string).collect();
     assert_eq!(problems.len(), 3, "{problems:?}");
-    for (problem, expected) in problems.iter().zip(["\"enable\", which is ignored", "\"programs\", which", "\"note\""])
+    for (problem, expected) in
+        problems.iter().zip(["\"enable\", which is ignored", "\"programs.*\", which", "\"note\""])
     {
         assert!(problem.contains(expected), "{problem}");
     }
@@ -126,14 +127,30 @@ fn a_malformed_pattern_is_named_with_its_source_and_a_sound_one_is_not() {
         let settings = read("", "", &[("OCL_ICD_VISIBLE_DEVICES", patterns)], false);
         settings.malformed_patterns.iter().map(ToString::to_string).collect::<Vec<_>>()
     };
-    for pattern in
-        ["!", "!!0", "gpu:", "gpu:x", "gpu:-1", "nvidia:", ":1", "nvidia:1.5", "0 1", "0;1", "GPU-xyz", "!cpu:a"]
-    {
+    for pattern in [
+        "!",
+        "!!0",
+        "gpu:",
+        "gpu:x",
+        "gpu:-1",
+        "nvidia:",
+        ":1",
+        "nvidia:1.5",
+        "0 1",
+        "-1",
+        "1-2",
+        "nvidia:x",
+        "0;1",
+        "GPU-xyz",
+        "!cpu:a",
+    ] {
         let found = malformed(pattern);
         assert!(found[0].starts_with(&format!("OCL_ICD_VISIBLE_DEVICES has the malformed pattern `{pattern}`")));
     }
     assert_eq!(
-        malformed("0, !gpu:1, nvidia:0, gfx90a:xnack-, gfx90a:*, GPU-12ab, 12-ab, *ryzen*, C:\\a.dll:1"),
+        malformed(
+            "0, !gpu:1, nvidia:0, gfx90a:xnack-, gfx90a:*, GPU-12ab, 12345678-12, 007, 12-ab, *ryzen*, C:\\a.dll:1"
+        ),
         [""; 0]
     );
     let in_an_entry = read("", r#"{"programs": {"other": {"visible_devices": [0, "gpu:"]}}}"#, &[], false);
@@ -148,5 +165,15 @@ fn drivers_with_one_file_name_are_named_apart() {
     assert_eq!(names, ["old/libacme.so.1", "new*er/libacme.so.1", "libother"]);
     for (pattern, expected) in [(r"OLD\libacme", true), (libraries[0], true), ("ld/libacme", false), ("*old*", false)] {
         assert_eq!(all[0].is_named(&Pattern::new(pattern)), expected, "{pattern}");
+    }
+}
+
+#[test]
+fn a_wrong_entry_costs_no_other_unless_there_are_very_many() {
+    for (count, is_kept) in [(16, true), (2000, false)] {
+        let wrong: String = (0..count).map(|number| format!(r#""{number}": {{"select": 1}}, "#)).collect();
+        let user = format!(r#"{{"programs": {{{wrong} "*": {{"select": ["kept"]}}}}, "sort": "none"}}"#);
+        let settings = read("", &user, &[], false);
+        assert_eq!((settings.select.is_some(), settings.sort.is_some()), (is_kept, true));
     }
 }

@@ -7,8 +7,8 @@ use crate::arguments::{Switch, Target};
 use crate::output::{command, complain, say};
 use crate::{context::Context, wrong_use::WrongUse};
 use anyhow::{Result, bail};
-use icd_scan::settings::Source;
-use std::{path::Path, process::ExitCode};
+use icd_scan::{pattern::Pattern, settings::Source};
+use std::{fs::File, io::Read, path::Path, process::ExitCode};
 
 pub fn remove(context: &Context, target: &Target) -> Result<ExitCode> {
     let scope = Scope { is_system: target.system, is_layer: target.layer, program: None };
@@ -41,10 +41,7 @@ pub fn disable(context: &Context, switch: &Switch) -> Result<ExitCode> {
     say(&format!("Disabled {pattern}{} in {}.", for_whom(&scope), changed.file.display()))?;
 
     if !scope.is_of_another_user(&context.settings) {
-        if meaning.named.is_empty() {
-            let hint = hint_at_other_kind(context, name, &scope)?;
-            complain(&format!("note: no {} has the name {pattern} at present{hint}", scope.noun()));
-        }
+        note_if_unknown(context, &meaning, &scope)?;
         let settings = scope.reread(context).settings;
         if let Some(problem) = settings.problems.first() {
             complain(&format!("note: {problem}"));
@@ -55,6 +52,7 @@ pub fn disable(context: &Context, switch: &Switch) -> Result<ExitCode> {
             }
         }
     }
+    note_where_the_entry_does_not_count(context, &scope, &changed.file);
     other_loader::after_disabling(context, &meaning.named, &scope)?;
     Ok(ExitCode::SUCCESS)
 }
@@ -75,6 +73,7 @@ pub fn enable(context: &Context, switch: &Switch) -> Result<ExitCode> {
         say(&format!("Enabled {pattern}{} in {}.", for_whom(&scope), changed.file.display()))?;
     } else {
         say(&format!("{pattern} was not disabled{}.", for_whom(&scope)))?;
+        note_if_unknown(context, &meaning, &scope)?;
     }
 
     if scope.program.is_none() {
@@ -86,6 +85,7 @@ pub fn enable(context: &Context, switch: &Switch) -> Result<ExitCode> {
             );
         }
     }
+    note_where_the_entry_does_not_count(context, &scope, &changed.file);
     other_loader::after_enabling(context)?;
     Ok(ExitCode::SUCCESS)
 }
@@ -98,21 +98,58 @@ fn note_if_disabled_for(context: &Context, meaning: &Meaning, scope: &Scope) {
     }
 }
 
-fn scope_of(switch: &Switch) -> Result<Scope> {
-    let mut scope = Scope { is_system: switch.target.system, is_layer: switch.target.layer, program: None };
-    if let Some(program) = &switch.program {
-        let name = Path::new(program.trim_ascii()).file_name();
-        let name = name.ok_or_else(|| WrongUse(format!("`{program}` is not a program's name")))?;
-        scope.program = Some(name.to_string_lossy().into_owned());
+/// An entry counts only for a process of that name, and only if no earlier entry matches it.
+fn note_where_the_entry_does_not_count(context: &Context, scope: &Scope, file: &Path) {
+    let Some(key) = scope.program_key() else { return };
+    let mut start = [0; 2];
+    let is_read =
+        scope.program_file().is_some_and(|file| File::open(file).and_then(|mut it| it.read_exact(&mut start)).is_ok());
+    if is_read && start == *b"#!" {
+        complain(&format!(
+            "note: {key} is a script; if it starts another program, that one needs an entry by its own name"
+        ));
     }
-    Ok(scope)
+    let own = Pattern::new(&key);
+    for entry in scope.reread(context).settings.programs {
+        if entry.source != Source::File(file.to_owned()) {
+            continue;
+        }
+        if entry.value.as_str().eq_ignore_ascii_case(&key) {
+            break;
+        }
+        if own.matches(entry.value.as_str().as_bytes()) {
+            complain(&format!(
+                "note: the entry for `{}` comes first, so this does not reach that program",
+                entry.value
+            ));
+        }
+    }
+}
+
+fn scope_of(switch: &Switch) -> Result<Scope> {
+    let scope =
+        Scope { is_system: switch.target.system, is_layer: switch.target.layer, program: switch.program.clone() };
+    match &switch.program {
+        Some(program) if scope.program_key().is_none() => {
+            bail!(WrongUse(format!("`{program}` is not a program's name")))
+        }
+        _ => Ok(scope),
+    }
 }
 
 fn for_whom(scope: &Scope) -> String {
-    match &scope.program {
+    match scope.program_key() {
         Some(program) => format!(" for {program}"),
         None => String::new(),
     }
+}
+
+fn note_if_unknown(context: &Context, meaning: &Meaning, scope: &Scope) -> Result<()> {
+    if meaning.named.is_empty() {
+        let hint = hint_at_other_kind(context, meaning.pattern.as_str(), scope)?;
+        complain(&format!("note: no {} has the name {} at present{hint}", scope.noun(), meaning.pattern));
+    }
+    Ok(())
 }
 
 /// For a layer's name without `--layer`, and for a driver's with it.

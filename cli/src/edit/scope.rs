@@ -1,7 +1,7 @@
 //! What an edit is about: whose configuration, drivers or layers, and which program.
 
 use crate::child::Variables;
-use crate::{context::Context, wrong_use::WrongUse};
+use crate::{context::Context, installed, wrong_use::WrongUse};
 use anyhow::{Result, bail};
 use icd_scan::discovery::{self, Candidate};
 use icd_scan::pattern::Pattern;
@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 pub struct Scope {
     pub is_system: bool,
     pub is_layer: bool,
-    /// A pattern for the executable's file name. Only `disable` and `enable` take one.
+    /// A pattern for the executable's file name, or its path. Only `disable` and `enable` take one.
     pub program: Option<String>,
 }
 
@@ -74,11 +74,30 @@ impl Scope {
         of_file + u8::from(self.program.is_some())
     }
 
+    /// The key of the program's entry.
+    pub fn program_key(&self) -> Option<String> {
+        Some(Path::new(self.program.as_ref()?.trim_ascii()).file_name()?.to_string_lossy().into_owned())
+    }
+
+    /// The program's real file, if it is installed.
+    pub fn program_file(&self) -> Option<PathBuf> {
+        Some(installed::canonical(&installed::find_program(Path::new(self.program.as_ref()?))?))
+    }
+
+    /// An entry matches the program by either of these: its own name, and that of the file which it links to.
+    pub fn program_names(&self) -> Vec<String> {
+        let mut names = Vec::from_iter(self.program_key());
+        if let Some(file) = self.program_file() {
+            names.push(file.file_name().unwrap_or_default().to_string_lossy().into_owned());
+        }
+        names
+    }
+
     /// Reads the settings again, as the program gets them.
     pub fn reread(&self, context: &Context) -> Context {
         let mut changes = Variables::default();
-        if let Some(program) = &self.program {
-            changes.set(environment::PROGRAM, program);
+        if self.program.is_some() {
+            changes.set(environment::PROGRAM, std::env::join_paths(self.program_names()).unwrap_or_default());
         }
         context.with_changes(&changes)
     }

@@ -33,10 +33,9 @@ pub fn change(path: &Path, scope: &Scope, edit: &dyn Fn(&mut Switches)) -> Resul
 /// The file's new text, unless it stays the same.
 fn edited(path: &Path, scope: &Scope, edit: &dyn Fn(&mut Switches)) -> Result<Option<String>> {
     let (content, mut top) = read(path, scope)?;
-    let matching = scope
-        .program
-        .as_ref()
-        .and_then(|program| content.programs.iter().position(|(pattern, _)| pattern.matches(program.as_bytes())));
+    let names = scope.program_names();
+    let is_for_program = |key: &Pattern| names.iter().any(|name| key.matches(name.as_bytes()));
+    let matching = content.programs.iter().position(|(key, _)| is_for_program(key));
     let no_choices = Choices::default();
     let choices = match (&scope.program, matching) {
         (None, _) => &content.choices,
@@ -60,12 +59,12 @@ fn edited(path: &Path, scope: &Scope, edit: &dyn Fn(&mut Switches)) -> Result<Op
         store_list(object, disable, &before.disable, &after.disable)?;
         store_list(object, enable, &before.enable, &after.enable)
     };
-    match &scope.program {
+    match &scope.program_key() {
         None => store(&mut top)?,
         Some(program) => {
             let mut programs = child(&top, file::PROGRAMS)?;
             ensure!(programs.len() == content.programs.len(), "{} has two entries for one program", path.display());
-            change_entry(&mut programs, program, matching, &store)?;
+            change_entry(&mut programs, program, &is_for_program, &store)?;
             if programs.is_empty() {
                 top.shift_remove(file::PROGRAMS);
             } else {
@@ -88,7 +87,8 @@ fn read(path: &Path, scope: &Scope) -> Result<(file::Content, Object)> {
     let content = file::parse(&bytes).map_err(|problem| refuse(&problem))?;
     let needed_key = if scope.program.is_some() { file::PROGRAMS } else { scope.lists().0.key() };
     for problem in &content.problems {
-        if matches!(problem, file::Problem::IgnoredKey(key, _) if key == needed_key) {
+        let file::Problem::IgnoredKey(key, _) = problem else { continue };
+        if key.split('.').next() == Some(needed_key) {
             return Err(refuse(problem));
         }
     }
@@ -96,13 +96,13 @@ fn read(path: &Path, scope: &Scope) -> Result<(file::Content, Object)> {
     Ok((content, if json.is_empty() { Object::new() } else { serde_json::from_slice(json)? }))
 }
 
-/// `matching` is the entry that counts for the program at present.
 fn change_entry(
     programs: &mut Object,
     program: &str,
-    matching: Option<usize>,
+    is_for_program: &dyn Fn(&Pattern) -> bool,
     store: &dyn Fn(&mut Object) -> Result<()>,
 ) -> Result<()> {
+    let matching = programs.keys().position(|key| is_for_program(&Pattern::new(key)));
     let own = programs.keys().position(|key| key.trim_ascii().eq_ignore_ascii_case(program));
     let index = matching.unwrap_or(programs.len());
     let counting_key = programs.keys().nth(index).cloned().unwrap_or_default();
@@ -115,7 +115,7 @@ fn change_entry(
     let key = if own.is_some() { counting_key } else { program.to_owned() };
     programs.shift_insert(index, key, nested(&entry, 2)?);
 
-    let next_match = programs.keys().skip(index + 1).find(|key| Pattern::new(key).matches(program.as_bytes()));
+    let next_match = programs.keys().skip(index + 1).find(|key| is_for_program(&Pattern::new(key)));
     let is_needless = match next_match {
         Some(key) => is_same(&child(programs, key)?, &entry),
         None => entry.is_empty(),

@@ -39,7 +39,7 @@ pub fn command(context: &Context, run: &Run) -> Result<ExitCode> {
     let program = Program::find(&run.program[0]);
     let mut variables = Variables::new();
     #[cfg(unix)]
-    variables.extend(own_drivers::variables(&context.settings, &program)?);
+    variables.extend(own_drivers::variables(&context.settings, &run.program)?);
     let drivers = as_the_program(context, &program, &variables).drivers().candidates;
     for (name, value) in run.selection.variables(&context.settings.environment, &drivers) {
         variables.push((name, value.into()));

@@ -5,14 +5,20 @@ use crate::report;
 use crate::{arguments::Selection, context::Context};
 use anyhow::Result;
 use icd_scan::discovery::{Candidate, distinct_name};
-use icd_scan::settings::{Patterns, Source, environment::DISABLE_LAYERS};
+use icd_scan::settings::environment::{DISABLE_LAYERS, VISIBLE_DEVICES};
+use icd_scan::settings::{MalformedPattern, Patterns, Source};
 use icd_scan::visibility::{self, DeviceFacts, TYPES};
 use icd_scan::{Skip, pattern::Pattern};
 
 /// Returns whether it tried the drivers, which it does only if devices are chosen.
 pub fn print(context: &Context, options: &Selection) -> Result<bool> {
     for malformed in &context.settings.malformed_patterns {
-        complain(&format!("icd-scan: {malformed}"));
+        let MalformedPattern { place, pattern, flaw } = malformed;
+        if *place == Source::Variable(VISIBLE_DEVICES) && !options.devices.is_empty() {
+            complain(&format!("icd-scan: --devices has the malformed pattern `{pattern}`: {flaw}"));
+        } else {
+            complain(&format!("icd-scan: {malformed}"));
+        }
     }
     let drivers = context.drivers().candidates;
     let notes = notes_on_drivers(context, options, &drivers);
@@ -51,6 +57,13 @@ fn notes_on_drivers(context: &Context, options: &Selection, drivers: &[Candidate
         }
     }
 
+    for driver in drivers {
+        let Some(skip @ Skip::NotSelected(_)) = &driver.skip else { continue };
+        if Pattern::list(&options.enable.join(",")).iter().any(|pattern| driver.is_named(pattern)) {
+            notes.push(format!("--enable does not bring in {}, which {skip}", driver.name()));
+        }
+    }
+
     let is_any_left = drivers.iter().any(|driver| driver.skip.is_none());
     let Some(select) = &context.settings.select else {
         if !is_any_left && !options.disable.is_empty() {
@@ -76,13 +89,23 @@ fn notes_on_devices(patterns: &Patterns, origin: &str, devices: &[DeviceFacts]) 
     let mut notes = Vec::new();
     if is_for_this_run(patterns) || !is_any_left {
         for pattern in patterns.value.iter().filter(|pattern| visibility::named(devices, pattern).is_empty()) {
-            notes.push(format!("`{pattern}` in {origin} matches no device"));
+            notes.push(format!("`{pattern}` in {origin} matches no device{}", hint_at_driver(pattern, devices)));
         }
     }
     if notes.is_empty() && !is_any_left {
         notes.push(format!("`{}` in {origin} leaves no device", Pattern::join(&patterns.value)));
     }
     notes
+}
+
+/// A driver's name alone, as in `!nvidia`, is compared with the devices' names.
+fn hint_at_driver(pattern: &Pattern, devices: &[DeviceFacts]) -> String {
+    let name = pattern.as_str().trim_start_matches('!').trim_end_matches(":*");
+    if devices.iter().any(|device| device.driver.is_named(&Pattern::new(name))) {
+        format!("; `{name}:0` is that driver's first device, and --select and --disable take whole drivers")
+    } else {
+        String::new()
+    }
 }
 
 /// A file may serve several machines, so there an item that matches nothing is no mistake by itself.
@@ -100,7 +123,7 @@ fn list_drivers(drivers: &[Candidate]) -> Vec<String> {
         let name = distinct_name(driver, drivers);
         match &driver.skip {
             None | Some(Skip::NotSelected(_)) => lines.push(name),
-            Some(Skip::Hidden(_) | Skip::Empty) => {}
+            Some(skip) if skip.is_intended() && driver.library.as_os_str().is_empty() => {}
             Some(skip) => lines.push(format!("{name}, which {skip}")),
         }
     }

@@ -1,6 +1,6 @@
 //! Discovery on Unix: which directories are searched, and in what order.
 
-use super::{Candidate, Search, directory::Directory};
+use super::{Candidate, Search, choice, directory::Directory};
 use crate::Skip;
 use crate::os::{self, Owners};
 use crate::settings::{Settings, Source, environment::*};
@@ -47,7 +47,7 @@ fn add_vendor_directories(search: &mut Search, settings: &Settings, loader: &dyn
     }
     let first = search.candidates.len();
     add_merged(search, settings, &usual, ".icd");
-    hide_other_releases(search, first);
+    hide_other_releases(search, settings, first);
     match environment.folder(CONDA_PREFIX) {
         Some(prefix) if follows_the_program => {
             add_extra(search, settings, Directory::named(prefix.join("etc/OpenCL/vendors")));
@@ -96,7 +96,7 @@ fn add_extra(search: &mut Search, settings: &Settings, directory: Directory) {
     }
     let first = search.candidates.len();
     directory.add_to(search, settings, ".icd", first);
-    hide_other_releases(search, first);
+    hide_other_releases(search, settings, first);
 
     // The loader of a prefix finds a bare name in that prefix's `lib`, through its own run path.
     let Some(prefix) = directory.path.as_os_str().as_encoded_bytes().strip_suffix(b"etc/OpenCL/vendors") else {
@@ -109,14 +109,16 @@ fn add_extra(search: &mut Search, settings: &Settings, directory: Directory) {
     }
 }
 
-/// Hides each candidate from `first` on whose library has the same name, but for its version, as that of a file before
-/// `first`. Two releases of one driver share symbols, and can crash a program that worked with either.
-fn hide_other_releases(search: &mut Search, first: usize) {
+/// Hides each candidate from `first` on whose library has the same name, but for its version, as one that will be
+/// loaded before. Two releases of one driver share symbols, and can crash a program that worked with either.
+fn hide_other_releases(search: &mut Search, settings: &Settings, first: usize) {
     let Some((earlier, later)) = search.candidates.split_at_mut_checked(first) else { return };
     for kept in earlier {
+        choice::apply_to_driver(settings, kept);
         let (Source::File(file), None) = (&kept.source, &kept.skip) else { continue };
         for candidate in &mut *later {
-            if candidate.skip.is_none() && candidate.library_name() == kept.library_name() {
+            let is_other_release = candidate.skip.is_none() && candidate.library_name() == kept.library_name();
+            if is_other_release && (os::is_bare_name(&kept.library) || !os::is_absent(&kept.library)) {
                 candidate.skip = Some(Skip::Hidden(file.clone()));
             }
         }

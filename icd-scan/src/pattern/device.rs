@@ -50,22 +50,21 @@ impl<'a> DevicePattern<'a> {
             return None;
         }
         if let Some((before, after)) = split_at_last_colon(self.text) {
-            // Some devices have a colon in their names, such as AMD's `gfx90a:xnack-`.
-            let is_part_of_a_name = !before.is_empty()
-                && keyword(before).is_none()
-                && after.bytes().any(|byte| byte == b'*' || byte.is_ascii_alphabetic());
+            // AMD's devices have a colon in their names, as in `gfx90a:xnack-`, and a long name may have one anywhere.
+            let looks_like_a_name = self.text.bytes().any(|byte| matches!(byte, b'*' | b' ' | b'('))
+                || before.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("gfx"));
+            let is_part_of_a_name = looks_like_a_name && keyword(before).is_none() && !after.is_empty();
             if !is_part_of_a_name {
                 return Some("`:` stands between a type or a driver and a number from 0, as in `gpu:1`");
             }
         }
-        if uuid_digits(self.text).is_some() {
-            return None;
+        // A UUID's first dash comes after eight digits.
+        let is_numeric = self.text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b' ' | b';' | b'.' | b'+' | b'-'));
+        if is_numeric && self.text.bytes().take(8).any(|byte| !byte.is_ascii_digit()) {
+            return Some("numbers count from 0 and are separated by commas, as in `0,2`; `!all` hides every device");
         }
-        if without_uuid_prefix(self.text).is_some() && !self.text.contains('*') {
+        if without_uuid_prefix(self.text).is_some() && uuid_digits(self.text).is_none() && !self.text.contains('*') {
             return Some("`GPU-` takes up to 32 hexadecimal digits");
-        }
-        if self.text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b' ' | b';' | b'.' | b'+' | b'-')) {
-            return Some("numbers are separated by commas, as in `0,2`");
         }
         None
     }

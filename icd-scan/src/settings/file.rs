@@ -11,6 +11,11 @@ pub const PROGRAMS: &str = "programs";
 /// The first release passed over these keys whatever they held, so a wrong value here must cost the file no more.
 const LATER_KEYS: [&str; 4] = ["enable", "disable_layers", "enable_layers", PROGRAMS];
 
+/// How a problem names an entry of `programs`: this, and then the entry's key.
+const ENTRY: &str = "programs.";
+/// Each wrong value means reading the file again. Past this many, all of `programs` is ignored.
+const MOST_WRONG_VALUES: usize = 16;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Problem {
     #[error("is ignored: it {0}")]
@@ -46,6 +51,7 @@ pub fn parse(bytes: &[u8]) -> Result<Content, Problem> {
     }
     // The parser cannot go on behind a wrong value, so it starts again, and passes over that key.
     let mut reading = Reading::default();
+    let mut wrong_values = 0;
     loop {
         let mut deserializer = serde_json::Deserializer::from_slice(json);
         let outcome = Object { level: Level::Top, reading: &mut reading }.deserialize(&mut deserializer);
@@ -53,9 +59,14 @@ pub fn parse(bytes: &[u8]) -> Result<Content, Problem> {
             Ok(()) => return Ok(reading.content),
             Err(error) => error,
         };
-        let Some(key) = reading.top_key.take() else { return Err(Problem::Malformed(error)) };
-        if !LATER_KEYS.contains(&key.as_str()) || reading.is_ignored(&key) {
+        let Some(mut key) = reading.top_key.take() else { return Err(Problem::Malformed(error)) };
+        let is_entry = key.starts_with(ENTRY);
+        if !(is_entry || LATER_KEYS.contains(&key.as_str())) || reading.is_ignored(&key) {
             return Err(Problem::BadValue(key, error));
+        }
+        wrong_values += 1;
+        if is_entry && wrong_values > MOST_WRONG_VALUES {
+            key = PROGRAMS.into();
         }
         reading.start_again(Problem::IgnoredKey(key, error));
     }
@@ -64,7 +75,7 @@ pub fn parse(bytes: &[u8]) -> Result<Content, Problem> {
 #[derive(Default)]
 struct Reading {
     content: Content,
-    /// The key of the top level whose value is being read.
+    /// The key of the top level, or the entry, whose value is being read.
     top_key: Option<String>,
 }
 
@@ -129,7 +140,15 @@ impl<'de> Visitor<'de> for Object<'_> {
                 }
                 Level::Programs => {
                     reading.content.programs.push((Pattern::new(&key), Choices::default()));
-                    map.next_value_seed(Object { level: Level::Entry, reading })?;
+                    let entry = String::from(ENTRY) + &key;
+                    let is_ignored = reading.is_ignored(&entry);
+                    let outer_key = reading.top_key.replace(entry);
+                    if is_ignored {
+                        map.next_value::<IgnoredAny>()?;
+                    } else {
+                        map.next_value_seed(Object { level: Level::Entry, reading })?;
+                    }
+                    reading.top_key = outer_key;
                 }
                 Level::Top | Level::Entry => {
                     let Content { choices, programs, problems } = &mut reading.content;

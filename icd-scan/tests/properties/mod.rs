@@ -69,7 +69,7 @@ pub fn program_entry(members: &[u8]) {
     match file::parse(&object) {
         Ok(top) if is_whole(&top) => assert_eq!(nested.programs, [(Pattern::new("a"), top.choices)]),
         Ok(_) => {}
-        Err(_) => assert!(nested.programs.is_empty() && !is_whole(&nested)),
+        Err(_) => assert!(nested.programs[0].1 == Default::default() && !is_whole(&nested)),
     }
 }
 

@@ -17,6 +17,7 @@ scenarios![
     a_layer_is_added_disabled_enabled_and_removed,
     a_programs_entry_is_made_and_undone,
     a_new_entry_keeps_what_a_wider_one_gave_the_program,
+    an_entry_for_a_link_counts_though_its_target_has_one,
     a_link_to_a_device_is_left_alone: MOUNTS,
     a_user_overrules_the_systems_settings_and_layers: MOUNTS & SYSTEM_FOLDER,
     a_privileged_program_takes_the_systems_entry: MOUNTS & SYSTEM_FOLDER,
@@ -324,4 +325,17 @@ fn a_privileged_program_takes_the_systems_entry(world: &World) {
     fs::set_permissions(&host, fs::Permissions::from_mode(0o2755)).unwrap();
     symlink(host, "alias").unwrap();
     assert_eq!(on_own_system(world, "OCL_ICD_PROGRAM=alias ./alias"), "b\n");
+}
+
+fn an_entry_for_a_link_counts_though_its_target_has_one(world: &World) {
+    for name in ["a", "b", "c"] {
+        world.install(Script::new(name));
+    }
+    symlink(world.program("host", &[]), "alias").unwrap();
+    scan(world, &["disable", "--program", "host", "a"]).expect_code(0);
+    scan(world, &["disable", "--program", "./alias", "b"]).expect_code(0);
+    assert_eq!((Command::new("./alias").ok(), world.names().concat()), ("c\n".into(), "bc".into()));
+    assert_contains(&scan(world, &["disable", "--program", "h*", "c"]).stderr, &["entry for `host` comes first"]);
+    world.write("wrapper", "#!/bin/sh\n");
+    assert_contains(&scan(world, &["disable", "--program", "./wrapper", "c"]).stderr, &["wrapper is a script"]);
 }

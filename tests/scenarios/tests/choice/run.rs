@@ -107,7 +107,8 @@ fn a_choice_of_no_device_is_explained_and_the_program_runs(world: &World) {
     for (patterns, note) in [
         ("0,gpu:2", "`gpu:2` in --devices matches no device"),
         ("!gpu,!cpu", "`!gpu,!cpu` in --devices leaves no device"),
-        ("gpu:x", "malformed pattern `gpu:x`"),
+        ("!b", "`b:0` is that driver's first device"),
+        ("gpu:x", "--devices has the malformed pattern `gpu:x`"),
     ] {
         let ran = scan(world, &["run", "--devices", patterns, "sh", "-c", "exit 7"]).expect_code(7);
         assert_contains(&ran.stderr, &[note, list]);
@@ -166,7 +167,7 @@ fn a_prefix_keeps_its_drivers(world: &World) {
     let sees = |program: &[&str]| scan(world, &[&["run"], program].concat()).expect_code(0).stdout;
 
     assert_eq!(sees(&["./host"]), "usual\n");
-    for program in [&["env/bin/host"][..], &["sh", "-c", "env/bin/host"], &["./linked"]] {
+    for program in [&["env/bin/host"][..], &["sh", "-c", "env/bin/host"], &["./linked"], &["env", "./linked"]] {
         assert_eq!(sees(program), "own\nusual\n", "{program:?}");
     }
     world.set("CONDA_PREFIX", world.path("env"));
@@ -185,6 +186,9 @@ fn a_prefix_hides_another_release_of_its_driver(world: &World) {
     let own = world.mock_from(&artifacts().join("libmock.so"), "env/lib/libusual.so.2", Script::new("own"));
     world.register("env/etc/OpenCL/vendors/mock-other-name.icd", own);
     assert_eq!(scan(world, &["run", "env/bin/host"]).expect_code(0).stdout, "own\n");
+    assert_eq!(scan(world, &["run", "--disable", "mock-other-name", "env/bin/host"]).stdout, "usual\n");
+    std::fs::remove_file("env/lib/libusual.so.2").unwrap();
+    assert_eq!(scan(world, &["run", "env/bin/host"]).stdout, "usual\n");
 }
 
 fn a_wheel_keeps_its_driver(world: &World) {
