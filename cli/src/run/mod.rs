@@ -36,10 +36,10 @@ pub fn command(context: &Context, run: &Run) -> Result<ExitCode> {
         let problem = format!("no {LOADER_NAME} of ocl-loader is installed beside this command; give --loader PATH");
         return Err(WrongUse(problem).into());
     };
-    let program = Program::find(&run.program[0]);
+    let program = Program::find(&run.program);
     let mut variables = Variables::new();
     #[cfg(unix)]
-    variables.extend(own_drivers::variables(&context.settings, &run.program)?);
+    variables.extend(own_drivers::variables(&context.settings, &program)?);
     let drivers = as_the_program(context, &program, &variables).drivers().candidates;
     for (name, value) in run.selection.variables(&context.settings.environment, &drivers) {
         variables.push((name, value.into()));

@@ -10,10 +10,9 @@ use anyhow::Result;
 use icd_scan::os::Owners;
 use icd_scan::settings::Settings;
 use icd_scan::settings::environment::{EXTRA_VENDORS, PROGRAM_VENDORS, VENDOR_PATH};
-use std::{ffi::OsString, path::Path, path::PathBuf};
+use std::path::{Path, PathBuf};
 
-/// `words` are the program and its arguments.
-pub fn variables(settings: &Settings, words: &[OsString]) -> Result<Variables> {
+pub fn variables(settings: &Settings, program: &Program) -> Result<Variables> {
     let environment = &settings.environment;
     let mut variables = Variables::new();
     if environment.get(PROGRAM_VENDORS).is_none() {
@@ -26,8 +25,11 @@ pub fn variables(settings: &Settings, words: &[OsString]) -> Result<Variables> {
         return Ok(variables);
     }
 
+    let on_library_path = || SearchPath::of_variable().resolve(LOADER_NAME.as_ref());
+    let own_loader = installed::unix::loader_in_run_path(&program.file).or_else(on_library_path);
+    let own_loader = own_loader.map(|file| installed::canonical(&file));
     let mut folders = environment.paths(EXTRA_VENDORS);
-    for file in &files_in_prefixes(words) {
+    for file in own_loader.iter().chain([&program.file, &program.real_file]) {
         let Some(vendors) = vendors_in_prefix_of(file) else { continue };
         if !folders.iter().chain(&settings.places.system_vendors).any(|it| installed::is_same_file(it, &vendors)) {
             folders.push(vendors);
@@ -37,21 +39,6 @@ pub fn variables(settings: &Settings, words: &[OsString]) -> Result<Variables> {
         variables.push((EXTRA_VENDORS, join_paths(&folders)?));
     }
     Ok(variables)
-}
-
-/// The program's file, and the loader that it would get. Behind a wrapper such as `env` or `timeout`, the real program
-/// is an argument, and so may be a plugin. So an argument counts too if it brings a loader in its run path.
-fn files_in_prefixes(words: &[OsString]) -> Vec<PathBuf> {
-    const MOST_WORDS: usize = 32;
-    let mut loaders: Vec<_> =
-        words.iter().take(MOST_WORDS).filter_map(|word| installed::unix::loader_in_run_path(word.as_ref())).collect();
-    if loaders.is_empty() {
-        loaders.extend(SearchPath::of_variable().resolve(LOADER_NAME.as_ref()));
-    }
-    let mut files: Vec<_> = loaders.iter().map(|loader| installed::canonical(loader)).collect();
-    let program = Program::find(&words[0]);
-    files.extend([program.file, program.real_file]);
-    files
 }
 
 /// The folder of pyopencl in the program's prefix, which the module will put in `PYOPENCL_HOME` once it is imported.

@@ -167,9 +167,15 @@ fn a_prefix_keeps_its_drivers(world: &World) {
     let sees = |program: &[&str]| scan(world, &[&["run"], program].concat()).expect_code(0).stdout;
 
     assert_eq!(sees(&["./host"]), "usual\n");
-    for program in [&["env/bin/host"][..], &["sh", "-c", "env/bin/host"], &["./linked"], &["env", "./linked"]] {
+    for program in [
+        &["env/bin/host"][..],
+        &["sh", "-c", "env/bin/host"],
+        &["./linked"],
+        &["env", "A=1", "timeout", "600", "./linked"],
+    ] {
         assert_eq!(sees(program), "own\nusual\n", "{program:?}");
     }
+    assert!(!sees(&["env", "sh", "-c", "env", "./linked"]).contains("EXTRA_VENDORS"), "an argument may be data");
     world.set("CONDA_PREFIX", world.path("env"));
     assert_eq!((sees(&["./host"]), world.names()), ("usual\nown\n".into(), vec!["usual".into()]));
 }
