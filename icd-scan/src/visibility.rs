@@ -190,9 +190,3 @@ fn mark(flags: &mut [bool], numbers: &[usize], value: bool) {
         }
     }
 }
-
-/// One platform on its own.
-pub fn visible_devices(platform: Platform, patterns: &[Pattern]) -> Vec<Device> {
-    let driver = Candidate::new(crate::settings::Source::Variable(""), Ok(Default::default()));
-    of_platforms(&[(platform, &driver)], patterns).pop().unwrap_or_default()
-}
