@@ -21,7 +21,7 @@ fn holds(property: fn(&[u8]), pieces: &[&'static str]) {
 
 #[test]
 fn an_icd_file_reads_the_same_however_it_is_saved() {
-    holds(properties::icd_file, &["lib.so", "/opt/a b", "#", " ", "\t", "\n", "\r", "\u{feff}"]);
+    holds(properties::icd_file, &["lib.so", "/opt/a b", "#", " ", "\t", "\n", "\r", "\u{feff}", "\0"]);
 }
 
 #[test]

@@ -14,7 +14,8 @@ pub fn icd_file(bytes: &[u8]) {
     assert!(!line.is_empty() && line == line.trim_ascii() && !line.starts_with(b"#"));
     assert!(!line.iter().any(|byte| b"\0\r\n".contains(byte)));
     // The same file, as Notepad would save it below a comment.
-    let lines: Vec<_> = text::content(bytes).unwrap().split(|&byte| byte == b'\n').collect();
+    let before_nul = bytes.split(|&byte| byte == 0).next().unwrap();
+    let lines: Vec<_> = text::content(before_nul).unwrap().split(|&byte| byte == b'\n').collect();
     let saved = [b"\xEF\xBB\xBF# mine\r\n\r\n".into(), lines.join(&b" \r\n"[..])].concat();
     assert_eq!(text::library_line(&saved).ok(), Some(line));
 }
