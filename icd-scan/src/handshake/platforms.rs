@@ -37,18 +37,17 @@ pub unsafe fn accept(
 ) -> Result<Accepted, Skip> {
     let table = os::read_word(id as usize).ok_or(Skip::BadPlatform)?;
     let first_slot = os::read_word(table).ok_or(Skip::BadPlatform)?;
-    // Calls are routed by the first tag alone, so a table without it is one of ICD 1, whatever else it holds.
+    let second_slot = os::read_word(table + slot::clUnloadCompiler.index() * size_of::<usize>());
+    // Calls are routed by half of the first tag, so even that half must not be there by itself.
     // SAFETY: the first slot is readable.
-    if !unsafe { Header::is_tagged(table as _) } {
+    let routes_as_icd2 = unsafe { Header::is_tagged(table as _) };
+    match (routes_as_icd2, second_slot == Some(CL_ICD2_TAG_KHR)) {
         // SAFETY: the caller's promise.
-        return unsafe { accept_icd1(id, table, entry, code, terms) };
+        (false, false) => unsafe { accept_icd1(id, table, entry, code, terms) },
+        // SAFETY: the caller's promise.
+        (true, true) if first_slot == CL_ICD2_TAG_KHR => unsafe { accept_icd2(id, entry, code, terms) },
+        _ => Err(Skip::HalfTagged),
     }
-    let second_tag = os::read_word(table + slot::clUnloadCompiler.index() * size_of::<usize>());
-    if first_slot != CL_ICD2_TAG_KHR || second_tag != Some(CL_ICD2_TAG_KHR) {
-        return Err(Skip::HalfTagged);
-    }
-    // SAFETY: the caller's promise.
-    unsafe { accept_icd2(id, entry, code, terms) }
 }
 
 unsafe fn accept_icd1(
@@ -61,10 +60,6 @@ unsafe fn accept_icd1(
     let mut survey = Survey::new(table, code);
     let info = slot::clGetPlatformInfo.index();
     if survey.functions().get(info).is_none_or(|&function| function == 0) {
-        // With only the second tag, and nothing to call, it was meant as ICD 2.
-        if os::read_word(table + slot::clUnloadCompiler.index() * size_of::<usize>()) == Some(CL_ICD2_TAG_KHR) {
-            return Err(Skip::HalfTagged);
-        }
         // SAFETY: as for `accept`.
         let exported = unsafe { entry.lookup(c"clGetPlatformInfo", code) };
         survey.replace(info, exported.ok_or(Skip::NotADriver("clGetPlatformInfo"))?);

@@ -10,7 +10,6 @@ scenarios![
     an_icd2_platform_gets_its_data_before_any_query,
     a_rejected_icd2_platform_goes_back_to_the_loader_that_had_it,
     a_wrong_status_for_stored_dispatch_data_does_no_harm,
-    a_table_with_only_the_second_tag_is_one_of_icd1,
     an_undeclared_slot_may_point_into_a_helper_library,
     data_behind_a_table_may_be_zero_at_first,
     a_slot_that_is_filled_late_is_found,
@@ -59,11 +58,6 @@ fn a_rejected_icd2_platform_goes_back_to_the_loader_that_had_it(world: &World) {
 
 fn a_wrong_status_for_stored_dispatch_data_does_no_harm(world: &World) {
     world.install(Script::new("a").icd2().with(Quirk::StoresDispatchDataButFails));
-    assert_eq!(world.load().finish(), CL_SUCCESS);
-}
-
-fn a_table_with_only_the_second_tag_is_one_of_icd1(world: &World) {
-    world.install(Script::new("a").with(Quirk::TaggedOnlyAt(slot::clUnloadCompiler.index())));
     assert_eq!(world.load().finish(), CL_SUCCESS);
 }
 
