@@ -8,6 +8,7 @@
 //! the other commands ask.
 
 mod explain;
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "some facts exist only on Linux"))]
 mod model;
 mod observe;
 mod print;

@@ -37,6 +37,12 @@ pub fn platforms(facts: &Facts) -> Vec<json::Platform> {
         for whole in &wholes {
             listed.push(describe(facts, whole.platform, devices(facts, &[], Some(whole), Some(&[]))));
         }
+        // A platform with no device is hidden even by `all`.
+        for (id, part) in facts.parts.iter().enumerate().filter(|(_, part)| part.is_loaded && part.repeats.is_none()) {
+            for platform in part.platforms_alone().iter().filter(|platform| platform.devices.is_empty()) {
+                listed.push(describe(facts, &Platform { part: Some(id), ..platform.clone() }, Vec::new()));
+            }
+        }
     }
     listed
 }
