@@ -18,8 +18,9 @@ pub fn try_offers(context: &Context, facts: &Facts, problems: &mut [Problem]) ->
     for index in 0..problems.len() {
         // One crash would hide the cure of another, so the later ones are put out of the way for now.
         let later_rescues = problems[index + 1..].iter().filter_map(rescue);
-        let base: Vec<Change> = chosen.iter().cloned().chain(later_rescues).collect();
+        let mut base: Vec<Change> = chosen.iter().cloned().chain(later_rescues).collect();
         let problem = &mut problems[index];
+        base.extend(problem.finding.presumes_registered.map(Change::Register));
         if problem.offers.iter().any(|offer| offer.experiment.is_some()) {
             Trial { context, facts, base }.judge(problem)?;
             if problem.finding.severity != Severity::Note {

@@ -2,6 +2,7 @@
 
 use super::cause::{Cause, listed};
 use crate::installed::PATH_VARIABLE;
+use crate::output::quoted;
 use crate::report::model::facts::{Facts, Part};
 use crate::report::model::finding::Need;
 use crate::report::model::linker::{LinkFault, is_library_name};
@@ -31,7 +32,7 @@ pub fn harmful_variable(facts: &Facts, part: &Part) -> Option<Cause> {
     let (name, change) = (&cure.variable, Need::Variable(cure.variable.clone(), cure.value.clone()));
     if cure.shadowing.is_empty() {
         let value = facts.variables.get(name).map_or("", String::as_str);
-        return Some(Cause::fault(format!("That comes of {name}={value}: it gets further without it"), [change]));
+        return Some(Cause::fault(format!("It gets further without the variable {name}={}", quoted(value)), [change]));
     }
     let complaint = part.loaded().map_or("", |loaded| &loaded.ruling.detail);
     let named = cure.shadowing.iter().find(|file| complaint.contains(&*file.to_string_lossy()));

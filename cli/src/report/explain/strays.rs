@@ -78,6 +78,7 @@ pub fn unregistered(facts: &Facts) -> Vec<Finding> {
             finding.cause +=
                 &format!(". Registering it would not help yet: it {}", ruling_alone(&facts.parts, id).detail);
             finding.quotes = part.alone.as_ref().map(|alone| alone.last_words()).unwrap_or_default();
+            finding.presumes_registered = Some(id);
             match whole_implementation(part).or_else(|| cause_of(facts, part)) {
                 Some(cause) => cause.add_to(&mut finding),
                 None => finding.needs.push(Need::TellVendor(id)),

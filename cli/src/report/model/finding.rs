@@ -21,6 +21,8 @@ pub struct Finding {
     pub needs: Vec<Need>,
     /// It is worth no more than a note unless one of its steps proves to help.
     pub rests_on_trial: bool,
+    /// Its needs are those of this unregistered driver, so they are tried as if it were registered.
+    pub presumes_registered: Option<PartId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -89,7 +91,8 @@ pub enum Goal {
 impl Finding {
     pub fn new(severity: Severity, kind: Verdict, subject: impl ToString, cause: impl ToString) -> Self {
         let (subject, cause) = (subject.to_string(), cause.to_string());
-        Finding { kind, severity, subject, cause, quotes: Vec::new(), needs: Vec::new(), rests_on_trial: false }
+        let (quotes, needs) = (Vec::new(), Vec::new());
+        Finding { kind, severity, subject, cause, quotes, needs, rests_on_trial: false, presumes_registered: None }
     }
 
     pub fn cause_with_quotes(&self) -> String {

@@ -82,8 +82,26 @@ fn describe(path: &Path, found_as: Option<String>) -> Loader {
     loader
 }
 
+/// Code may stand right before the string, with no NUL between. So the path begins at the first slash from which the
+/// installation's prefix exists.
 fn vendor_folder_in(library: &[u8]) -> Option<PathBuf> {
-    let strings = library.split(|&byte| byte == 0).filter(|string| string.starts_with(b"/"));
-    let mut folders = strings.filter_map(|string| std::str::from_utf8(string).ok()).map(Path::new);
-    folders.find(|folder| folder.ends_with("OpenCL/vendors")).map(|folder| folder.components().collect())
+    let names_it = |string: &&[u8]| string.strip_suffix(b"/").unwrap_or(string).ends_with(b"/OpenCL/vendors");
+    let string = library.split(|&byte| byte == 0).find(names_it)?;
+    let starts = (0..string.len()).filter(|&at| string[at] == b'/');
+    let mut folders = starts.filter_map(|at| std::str::from_utf8(&string[at..]).ok()).map(Path::new);
+    let folder = folders.find(|folder| folder.ancestors().nth(3).is_some_and(Path::is_dir))?;
+    Some(folder.components().collect())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_loaders_folder_is_read_from_its_strings() {
+        let folder = |library: &[u8]| vendor_folder_in(library).map(|folder| folder.display().to_string());
+        assert_eq!(folder(b"\0\x48/\xc4\xc3/etc/OpenCL/vendors/\0.icd\0").unwrap(), "/etc/OpenCL/vendors");
+        assert_eq!(folder(b"x\0/usr/etc/OpenCL/vendors\0\0\0").unwrap(), "/usr/etc/OpenCL/vendors");
+        assert_eq!(folder(b"\0a whole driver\0"), None);
+    }
 }

@@ -140,6 +140,10 @@ fn run_programs(context: &Context, facts: &mut Facts) -> Result<()> {
     for sighting in [&mut facts.with_own_loader, &mut facts.unhidden].into_iter().flatten() {
         identify(&facts.parts, &is_chosen, sighting);
     }
+    // What another make of loader reads was only worked out from its file. What it gave is certain.
+    for id in facts.programs.platforms.iter().filter_map(|platform| platform.part) {
+        facts.parts[id].is_loaded = true;
+    }
     let hides_devices = facts.settings.visible_devices.is_some() && !is_foreign;
     let seen = if hides_devices { None } else { Some(&facts.programs) };
     facts.clashes = clash::find(context, facts, facts.loaded_parts(), seen)?;

@@ -223,8 +223,11 @@ fn setup(page: &mut Page, report: &Report, is_verbose: bool) {
         return;
     }
     for gpu in &report.machine.gpus {
-        let kernel_driver = gpu.kernel_driver.as_deref().unwrap_or("none");
-        row("GPU", &format!("{} at {}, kernel driver {kernel_driver}", gpu.pci_id, gpu.pci_address));
+        let mut text = format!("{} at {}", gpu.pci_id, gpu.pci_address);
+        if cfg!(unix) {
+            text += &format!(", kernel driver {}", gpu.kernel_driver.as_deref().unwrap_or("none"));
+        }
+        row("GPU", &text);
     }
     let surroundings = [report.machine.is_wsl.then_some("WSL"), report.machine.sandbox].into_iter().flatten();
     let system = [std::env::consts::OS, std::env::consts::ARCH].into_iter().chain(surroundings);

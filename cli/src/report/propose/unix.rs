@@ -180,8 +180,7 @@ fn unversioned_link(facts: &Facts) -> Option<Offer> {
     let loader = &facts.loaders.of_programs.as_ref()?.path;
     // A link beside the loader might still come second to the other loader's.
     if facts.loaders.unversioned.is_some() {
-        let folder = loader.parent()?.display();
-        return Some(Offer::words(format!("make that name a link to {LOADER_NAME} in {folder}, and delete the other")));
+        return Some(Offer::words(format!("make that name a link to {}", loader.display())));
     }
     let link = loader.with_file_name(unversioned_loader_name());
     Some(Offer::command("", format!("{}ln -s {LOADER_NAME} {}", sudo_for(facts, &link), quoted_path(&link))))
