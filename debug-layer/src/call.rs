@@ -226,7 +226,7 @@ impl<'a> Call<'a> {
             _ => 0,
         };
         // A size that no object has is the driver's to refuse.
-        if self.word(at) == 0 || size > query::MAX_BYTES << 10 {
+        if !is_an_address(self.word(at)) || size > query::MAX_BYTES << 10 {
             return &[];
         }
         // SAFETY: the promise of `new`.
@@ -289,7 +289,7 @@ pub struct Elements {
 impl Elements {
     #[inline(always)]
     fn new(address: usize, size: usize, count: usize) -> Self {
-        Elements { address, size, remaining: if address == 0 { 0 } else { count } }
+        Elements { address, size, remaining: if is_an_address(address) { count } else { 0 } }
     }
 }
 
@@ -311,6 +311,13 @@ impl Iterator for Elements {
 }
 
 impl ExactSizeIterator for Elements {}
+
+/// No system maps the first 64 KiB. A program that passes a small number for a pointer may get away with an error, so
+/// the layer must not read it first.
+#[inline(always)]
+pub fn is_an_address(pointer: usize) -> bool {
+    pointer >= 1 << 16
+}
 
 /// The integer that four or eight bytes hold.
 #[inline(always)]
@@ -338,7 +345,7 @@ unsafe fn read(address: usize, size: usize) -> u64 {
 /// # Safety
 /// `address` is zero, or holds `size` bytes. If `size` is zero, it holds a string that ends with a NUL.
 unsafe fn string_at<'a>(address: usize, size: usize, limit: usize) -> Option<&'a [u8]> {
-    if address == 0 {
+    if !is_an_address(address) {
         return None;
     }
     // SAFETY: the caller's promise.

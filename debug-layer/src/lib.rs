@@ -63,13 +63,40 @@ pub unsafe extern "system" fn clGetLayerInfo(
     }
 }
 
-/// The layer has only the old-style start, so that no loader stops it. It then sees what a program's destructors
-/// release, and does not take that for leaks.
+/// Khronos' loader knows only this start. The layer has no `clDeinitLayer`, so that it is not stopped: it must see what
+/// a program's destructors release, or it would take that for leaks.
+///
+/// # Safety
+/// The contract that `cl_abi` states.
+#[unsafe(no_mangle)]
+pub unsafe extern "system" fn clInitLayerWithProperties(
+    num_entries: cl_uint,
+    target_dispatch: *const cl_icd_dispatch,
+    num_entries_ret: *mut cl_uint,
+    layer_dispatch_ret: *mut *const cl_icd_dispatch,
+    _properties: *const cl_layer_properties,
+) -> cl_int {
+    // SAFETY: the same contract.
+    unsafe { connect(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret) }
+}
+
+/// ocl-icd knows only this start.
 ///
 /// # Safety
 /// The contract that `cl_abi` states.
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn clInitLayer(
+    num_entries: cl_uint,
+    target_dispatch: *const cl_icd_dispatch,
+    num_entries_ret: *mut cl_uint,
+    layer_dispatch_ret: *mut *const cl_icd_dispatch,
+) -> cl_int {
+    // SAFETY: the same contract.
+    unsafe { connect(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret) }
+}
+
+/// Neither export calls the other, since that call could bind to another layer's export.
+unsafe fn connect(
     num_entries: cl_uint,
     target_dispatch: *const cl_icd_dispatch,
     num_entries_ret: *mut cl_uint,

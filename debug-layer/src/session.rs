@@ -1,7 +1,7 @@
 //! All that the layer keeps for one process, from its first call to its exit.
 
 use crate::objects::{Objects, Tracker};
-use crate::output::{self, Order, Sink, Stream};
+use crate::output::{self, Layout, Sink, Stream};
 use crate::profile::Profiler;
 use crate::settings::{Settings, Tool};
 use crate::stacks::Stacks;
@@ -15,12 +15,11 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-/// How far a trace may lag. It is also the most that is lost when a process is killed outright.
-const FLUSH_INTERVAL: Duration = Duration::from_millis(100);
-
 static SETTINGS: LazyLock<Settings> = LazyLock::new(Settings::of_process);
 /// A forked child starts again with none, and so inherits no lock, no total and no file.
 static CURRENT: Link<Session> = Link::empty();
+/// A forked child does keep its parent's handles.
+static PARENTS_OBJECTS: Link<Objects> = Link::empty();
 static IS_CLAIMED: AtomicBool = AtomicBool::new(false);
 /// Whether the program has the address of a function that the layer does not wrap. A forked child still has it.
 pub static HAS_UNWRAPPED_FUNCTIONS: AtomicBool = AtomicBool::new(false);
@@ -55,12 +54,19 @@ pub fn start() -> bool {
     }
     os::at_the_very_end(finish);
     #[cfg(unix)]
-    os::in_each_forked_child(forget);
+    {
+        os::keep_spare_stderr();
+        os::in_each_forked_child(forget);
+    }
     true
 }
 
 #[cfg(unix)]
 extern "C" fn forget() {
+    if let Some(session) = CURRENT.get() {
+        PARENTS_OBJECTS.set(Some(session.objects));
+    }
+    os::drop_spare_stderr();
     CURRENT.set(None);
     IS_CLAIMED.store(false, Ordering::Release);
     crate::sync::Thread::forget_current();
@@ -77,7 +83,7 @@ fn begin() -> &'static Session {
     if !IS_CLAIMED.swap(true, Ordering::AcqRel) {
         let session = keep(Session::new(&SETTINGS));
         CURRENT.set(Some(session));
-        session.watch_for_crashes();
+        session.start_output();
     }
     loop {
         match CURRENT.get() {
@@ -89,7 +95,10 @@ fn begin() -> &'static Session {
 
 impl Session {
     fn new(settings: &'static Settings) -> Self {
-        let objects = keep(Objects::new(&HAS_UNWRAPPED_FUNCTIONS));
+        let objects = keep(match PARENTS_OBJECTS.get() {
+            Some(parents) => parents.inherit(),
+            None => Objects::new(&HAS_UNWRAPPED_FUNCTIONS),
+        });
         let stacks = settings.validate.as_ref().map(|_| keep(Stacks::default()));
         let trace = settings.trace.as_ref().and_then(open_trace);
         let findings = settings.validate.as_ref().and_then(|tool| open(tool, NO_FINDINGS));
@@ -101,13 +110,25 @@ impl Session {
                 | bit(stacks.is_some(), VALIDATE)
                 | bit(settings.profile.is_some(), PROFILE),
             tracker: Tracker::new(objects, stacks),
-            tracer: trace.map(|stream| Tracer::new(stream, objects, &settings.filter)),
+            tracer: trace
+                .map(|stream| Tracer::new(stream, objects, &settings.filter, || os::watch_for_crashes(crashed))),
             validator: stacks.map(|stacks| Validator::new(settings, objects, stacks, findings, trace)),
             profiler: settings.profile.as_ref().map(|_| Profiler::new(objects, timeline, collect_at_exit)),
             objects,
             trace,
             timeline,
         }
+    }
+
+    fn start_output(&self) {
+        let is_on_stderr = SETTINGS.trace.as_ref().is_some_and(|tool| tool.file.is_none());
+        if let (Some(tracer), true) = (&self.tracer, is_on_stderr && std::io::stderr().is_terminal()) {
+            tracer.stop_buffering();
+        }
+        for stream in [self.trace, self.timeline].into_iter().flatten() {
+            stream.write_in_background(tick);
+        }
+        self.watch_for_crashes();
     }
 
     /// Only buffered output needs it.
@@ -131,24 +152,25 @@ fn open(tool: &Tool, placeholder: &str) -> Option<Sink> {
 
 fn open_trace(tool: &Tool) -> Option<&'static Stream> {
     let sink = if tool.file.is_some() { open(tool, "")? } else { Sink::Stderr };
-    let stream = keep(Stream::new(sink, Order::ByStamp, ""));
-    if tool.file.is_none() && std::io::stderr().is_terminal() {
-        stream.stop_buffering();
-    } else {
-        os::spawn("ocl-debug", move || {
-            loop {
-                std::thread::sleep(FLUSH_INTERVAL);
-                stream.flush();
-            }
-        });
+    Some(keep(Stream::new(sink, Layout::Lines, "")))
+}
+
+fn tick() {
+    let Some(session) = CURRENT.get() else { return };
+    session.watch_for_crashes();
+    if let Some(tracer) = &session.tracer {
+        tracer.tick();
     }
-    Some(stream)
 }
 
 fn crashed(cause: &str, number: u64) {
     let Some(session) = CURRENT.get() else { return };
     if let Some(tracer) = &session.tracer {
-        tracer.crashed(cause, number);
+        // Windows' exception codes are known in hexadecimal.
+        match number {
+            ..256 => tracer.interrupted(format_args!("{cause} {number} arrived")),
+            _ => tracer.interrupted(format_args!("{cause} {number:#X} arrived")),
+        }
     }
     if let Some(timeline) = session.timeline {
         timeline.flush_in_a_crash(|_| ());
@@ -166,6 +188,10 @@ fn finish() {
     let Some(session) = CURRENT.get() else { return };
     for stream in [session.trace, session.timeline].into_iter().flatten() {
         stream.close();
+    }
+    if let Some(tracer) = &session.tracer {
+        tracer.stop_buffering();
+        tracer.interrupted(format_args!("the process exited"));
     }
     if let Some(profiler) = &session.profiler {
         profiler.print_tables();

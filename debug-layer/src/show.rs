@@ -1,6 +1,6 @@
 //! Spells calls, with their arguments and results, for people.
 
-use crate::call::{Call, integer};
+use crate::call::{Call, integer, is_an_address};
 use crate::generated::{answers::ANSWERS, names};
 use crate::model::*;
 use crate::objects::{Object, Objects, Standing};
@@ -41,7 +41,7 @@ fn status(text: &mut Text, code: cl_int) {
     if code == CL_SUCCESS {
         text.push("CL_SUCCESS");
     } else {
-        error(text, code);
+        text.aside(|text| error(text, code));
     }
 }
 
@@ -76,9 +76,9 @@ impl Speller<'_> {
             text.push("=");
             match parameter.role {
                 Role::Value(format) => self.value(text, format, call.get(at)),
-                _ if call.get(at) == 0 => text.push("NULL"),
+                _ if !is_an_address(call.word(at)) => self.value(text, Format::Address, call.get(at)),
                 Role::Bytes { .. } => self.bytes(text, call.bytes(at)),
-                _ => self.pointed_at(text, &call.aside(), at, &parameter.role),
+                _ => text.aside(|text| self.pointed_at(text, &call.aside(), at, &parameter.role)),
             }
         }
         text.push(")");
@@ -110,7 +110,7 @@ impl Speller<'_> {
                 text.push(", ");
                 text.push(parameter.name);
                 text.push("=");
-                self.pointed_at(text, &call.aside(), at, &parameter.role);
+                text.aside(|text| self.pointed_at(text, &call.aside(), at, &parameter.role));
             }
         }
     }
@@ -141,7 +141,7 @@ impl Speller<'_> {
         match format {
             Format::Unsigned => text.number(value),
             Format::Handle(_) => self.handle(text, value),
-            _ => self.rarer_value(text, format, value),
+            _ => text.aside(|text| self.rarer_value(text, format, value)),
         }
     }
 
@@ -165,7 +165,9 @@ impl Speller<'_> {
 
     #[inline(always)]
     fn handle(self, text: &mut Text, address: u64) {
-        let Some(object) = self.objects.find(address as usize) else { return self.address(text, address) };
+        let Some(object) = self.objects.find(address as usize) else {
+            return text.aside(|text| self.address(text, address));
+        };
         name(text, object);
         if object.standing() != Standing::Usable {
             text.push(" (released)");
@@ -291,7 +293,7 @@ impl Speller<'_> {
     #[inline(always)]
     fn bytes(self, text: &mut Text, bytes: &[u8]) {
         const SMALL: i64 = 1 << 23;
-        let Some(value) = integer(bytes) else { return self.raw_bytes(text, bytes) };
+        let Some(value) = integer(bytes) else { return text.aside(|text| self.raw_bytes(text, bytes)) };
         let signed = if bytes.len() == 4 { i64::from(value as i32) } else { value as i64 };
         if (-SMALL..SMALL).contains(&signed) && !(bytes.len() == POINTER && self.objects.find(value as usize).is_some())
         {
@@ -299,7 +301,7 @@ impl Speller<'_> {
         } else if bytes.len() == POINTER {
             self.handle(text, value);
         } else {
-            text.hex(value);
+            text.aside(|text| text.hex(value));
         }
     }
 

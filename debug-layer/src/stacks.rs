@@ -31,6 +31,8 @@ pub struct Frame {
     pub line: Option<u32>,
     /// The program or library.
     pub module: Option<PathBuf>,
+    /// The call's place within the module, if the line is unknown. addr2line takes it.
+    pub offset: Option<usize>,
 }
 
 #[derive(Default)]
@@ -142,7 +144,10 @@ impl Stack {
         if let Some(main) = frames.iter().position(|frame| frame.function.as_deref() == Some("main")) {
             frames.truncate(main + 1);
         }
-        frames.dedup_by(|frame, inner| frame.function.is_none() && frame == inner);
+        let is_start_up = |name: &str| name.starts_with("__libc_start") || name == "start_thread";
+        if let Some(start_up) = frames.iter().position(|frame| frame.function.as_deref().is_some_and(is_start_up)) {
+            frames.truncate(start_up);
+        }
         frames.truncate(SHOWN);
         frames
     }
@@ -157,12 +162,25 @@ fn resolve(address: usize, module: Option<PathBuf>) -> Vec<Frame> {
             file: symbol.filename().map(Path::to_owned),
             line: symbol.lineno(),
             module: module.clone(),
+            offset: None,
         });
     });
     if frames.is_empty() {
         frames.push(Frame { module, ..Frame::default() });
     }
+    for frame in frames.iter_mut().filter(|frame| frame.line.is_none()) {
+        frame.offset = Some(address - 1 - start_of_module(address));
+    }
     frames
+}
+
+#[cfg(unix)]
+use crate::os::start_of_module;
+
+/// Windows' tools take whole addresses.
+#[cfg(windows)]
+fn start_of_module(_: usize) -> usize {
+    0
 }
 
 impl std::fmt::Display for Frame {
@@ -170,7 +188,7 @@ impl std::fmt::Display for Frame {
         f.write_str(self.function.as_deref().unwrap_or("an unnamed function"))?;
         match (&self.file, self.line, &self.module) {
             (Some(file), Some(line), _) => write!(f, " ({}:{line})", file.display()),
-            (.., Some(module)) => write!(f, " (in {})", module.display()),
+            (.., Some(module)) => write!(f, " ({}+{:#x})", module.display(), self.offset.unwrap_or(0)),
             _ => Ok(()),
         }
     }

@@ -19,7 +19,7 @@ pub struct Debugging {
     /// Exit with N if validation finds an error; implies --validate
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
     pub error_exitcode: Option<u8>,
-    /// What an object that is never released counts as, by default a warning; implies --validate
+    /// What a leaked object counts as, for --error-exitcode too [default: warn]; implies --validate
     #[arg(long, value_name = "LEVEL", value_parser = ["ignore", "warn", "error"])]
     pub leaks: Option<String>,
     /// Print the time of each kernel, transfer and function at exit; FILE gets a timeline for Perfetto

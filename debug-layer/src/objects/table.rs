@@ -14,10 +14,12 @@ const DEAD_PER_CHAIN: usize = 2;
 const LOCKS: usize = 64;
 
 pub struct Objects {
-    chains: Box<[Link<Object>]>,
+    chains: &'static [Link<Object>],
     /// Each guards changes to some of the chains.
     locks: [Mutex<()>; LOCKS],
     counts: [AtomicUsize; Kind::ALL.len()],
+    /// The counts when this process was forked.
+    inherited: [usize; Kind::ALL.len()],
     /// The program has the address of a function that the layer does not wrap, which might make objects.
     has_unseen_makers: &'static AtomicBool,
 }
@@ -36,11 +38,27 @@ fn chain(head: Option<&Link<Object>>) -> impl Iterator<Item = &'static Object> +
 impl Objects {
     pub fn new(has_unseen_makers: &'static AtomicBool) -> Self {
         Objects {
-            chains: std::iter::repeat_with(Link::empty).take(CHAINS).collect(),
+            chains: std::iter::repeat_with(Link::empty).take(CHAINS).collect::<Vec<_>>().leak(),
             locks: [const { Mutex::new(()) }; LOCKS],
             counts: Default::default(),
+            inherited: Default::default(),
             has_unseen_makers,
         }
+    }
+
+    /// The same records for a forked child, with locks that no thread holds.
+    pub fn inherit(&self) -> Self {
+        let inherited = self.counts.each_ref().map(|count| count.load(Relaxed));
+        Objects {
+            locks: [const { Mutex::new(()) }; LOCKS],
+            counts: inherited.map(AtomicUsize::new),
+            inherited,
+            ..*self
+        }
+    }
+
+    pub fn is_inherited(&self, object: &Object) -> bool {
+        self.inherited.get(object.kind() as usize).is_some_and(|&count| object.number() <= count)
     }
 
     /// The record of a handle that the program passes.

@@ -10,9 +10,12 @@ use std::{mem, ptr};
 
 const FAULTS: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
 const REQUESTS: [c_int; 4] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
+/// These often have a harmless use, so they are watched only while they would end the process.
+const OTHERS: [c_int; 7] =
+    [libc::SIGPIPE, libc::SIGALRM, libc::SIGTRAP, libc::SIGSYS, libc::SIGXCPU, libc::SIGUSR1, libc::SIGUSR2];
 const COPIES: [Handler; 3] = [handle::<0>, handle::<1>, handle::<2>];
 /// Above each signal that is watched.
-const SIGNAL_LIMIT: usize = 16;
+const SIGNAL_LIMIT: usize = 32;
 
 type Handler = extern "C" fn(c_int, *mut siginfo_t, *mut c_void);
 
@@ -30,7 +33,7 @@ static REPLACED: [[OnceLock<Replaced>; COPIES.len()]; SIGNAL_LIMIT] =
 /// May be called again, to get back on top of handlers that came later.
 pub fn watch_for_crashes(on_crash: CrashHandler) {
     ON_CRASH.get_or_init(|| on_crash);
-    for signal in FAULTS.into_iter().chain(REQUESTS) {
+    for signal in FAULTS.into_iter().chain(REQUESTS).chain(OTHERS) {
         get_on_top(signal);
     }
 }
@@ -47,7 +50,8 @@ fn installed(signal: c_int) -> libc::sigaction {
 fn get_on_top(signal: c_int) {
     let mut action = installed(signal);
     let address = action.sa_sigaction;
-    if address == libc::SIG_IGN || COPIES.iter().any(|copy| *copy as usize == address) {
+    let is_harmless = address == libc::SIG_IGN || (address != libc::SIG_DFL && OTHERS.contains(&signal));
+    if is_harmless || COPIES.iter().any(|copy| *copy as usize == address) {
         return;
     }
     let replaced = Replaced { address, takes_info: action.sa_flags & libc::SA_SIGINFO != 0 };
@@ -59,7 +63,14 @@ fn get_on_top(signal: c_int) {
                 action.sa_flags |= libc::SA_ONSTACK;
             }
             // SAFETY: the handler has the form that SA_SIGINFO asks for, and the layer is pinned.
-            unsafe { libc::sigaction(signal, &action, ptr::null_mut()) };
+            unsafe {
+                let mut old = mem::zeroed();
+                libc::sigaction(signal, &action, &mut old);
+                // Another thread has just installed a handler, which must not be lost.
+                if old.sa_sigaction != address {
+                    libc::sigaction(signal, &old, ptr::null_mut());
+                }
+            }
             return;
         }
     }
@@ -84,7 +95,7 @@ extern "C" fn handle<const COPY: usize>(signal: c_int, info: *mut siginfo_t, con
 
 fn take_default_action(signal: c_int, ours: Handler) {
     // A later handler may pass a request on as a courtesy. It would not have passed it to the default action.
-    if REQUESTS.contains(&signal) && installed(signal).sa_sigaction != ours as usize {
+    if !FAULTS.contains(&signal) && installed(signal).sa_sigaction != ours as usize {
         return;
     }
     // SAFETY: both calls are allowed in a handler. The signal arrives when the handler returns.

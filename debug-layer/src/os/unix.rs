@@ -1,8 +1,15 @@
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::fs::MetadataExt;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicI32, Ordering};
 use std::{fs::File, io, path::Path};
 
 static LAST_WORDS: OnceLock<fn()> = OnceLock::new();
+
+/// A copy of stderr, or -1.
+static SPARE_STDERR: AtomicI32 = AtomicI32::new(-1);
+/// Programs count on low numbers, and close them. This one is below the usual limit of 1,024.
+const FIRST_HIGH_DESCRIPTOR: i32 = 960;
 
 #[used]
 #[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".fini_array"))]
@@ -90,9 +97,72 @@ pub fn open_alone(path: &Path) -> io::Result<Option<File>> {
     Ok(if is_taken { None } else { Some(file) })
 }
 
+/// Zero if the address lies in no module.
+pub fn start_of_module(address: usize) -> usize {
+    // SAFETY: zeros are a valid answer, and `dladdr` does not follow the address.
+    unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        libc::dladdr(address as *const _, &mut info);
+        info.dli_fbase as usize
+    }
+}
+
+/// A copy of the descriptor that a path such as `/dev/stdout` stands for. To open the path would give a second
+/// position in a file, and the two would overwrite each other.
+pub fn descriptor_named(path: &Path) -> Option<File> {
+    let descriptor = match path.to_str()? {
+        "/dev/stdout" => libc::STDOUT_FILENO,
+        "/dev/stderr" => libc::STDERR_FILENO,
+        other => other.strip_prefix("/dev/fd/")?.parse().ok()?,
+    };
+    // SAFETY: a bad descriptor gives an error, and the copy has no other owner.
+    unsafe {
+        let copy = libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, 0);
+        (copy != -1).then(|| File::from_raw_fd(copy))
+    }
+}
+
+fn high_copy(descriptor: i32) -> i32 {
+    // SAFETY: a bad descriptor gives an error.
+    unsafe { libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, FIRST_HIGH_DESCRIPTOR) }
+}
+
+/// Moves a file to a high descriptor, if there is one.
+pub fn out_of_the_way(file: File) -> File {
+    match high_copy(file.as_raw_fd()) {
+        -1 => file,
+        // SAFETY: the copy is new, and has no other owner.
+        copy => unsafe { File::from_raw_fd(copy) },
+    }
+}
+
+pub fn identity(file: &File) -> Option<(u64, u64)> {
+    file.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
+}
+
+/// Many programs close stderr at exit, before the layer reports.
+pub fn keep_spare_stderr() {
+    SPARE_STDERR.store(high_copy(libc::STDERR_FILENO), Ordering::Relaxed);
+}
+
+/// For a forked child, which may be a daemon that must let go of its parent's pipe.
+pub fn drop_spare_stderr() {
+    let spare = SPARE_STDERR.swap(-1, Ordering::Relaxed);
+    if spare != -1 {
+        // SAFETY: the descriptor is the layer's own.
+        unsafe { libc::close(spare) };
+    }
+}
+
 /// Writes without the lock of Rust's own stderr, which a crashed or forked thread may hold.
 pub fn write_to_stderr(bytes: &[u8]) -> io::Result<usize> {
-    // SAFETY: the buffer has that length.
-    let written = unsafe { libc::write(libc::STDERR_FILENO, bytes.as_ptr().cast(), bytes.len()) };
-    usize::try_from(written).map_err(|_| io::Error::last_os_error())
+    let write = |descriptor| {
+        // SAFETY: the buffer has that length.
+        let written = unsafe { libc::write(descriptor, bytes.as_ptr().cast(), bytes.len()) };
+        usize::try_from(written).map_err(|_| io::Error::last_os_error())
+    };
+    match write(libc::STDERR_FILENO) {
+        Err(error) if error.raw_os_error() == Some(libc::EBADF) => write(SPARE_STDERR.load(Ordering::Relaxed)),
+        outcome => outcome,
+    }
 }

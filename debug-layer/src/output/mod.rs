@@ -1,11 +1,13 @@
 //! Where the layer's text goes.
 
 mod sink;
+mod spool;
 mod stream;
 mod text;
 
 pub use sink::{Sink, claim};
-pub use stream::{Order, Spool, Stream};
+pub use spool::Spool;
+pub use stream::{Layout, Stream};
 pub use text::Text;
 
 use icd_scan::text::printable;

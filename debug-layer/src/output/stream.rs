@@ -1,108 +1,67 @@
 //! Buffered output from many threads.
 //!
-//! Each thread appends records to a spool of its own, with no lock. Any thread may write the finished records of all
-//! spools out, under the stream's lock. Only a spool's owner starts it again from the beginning, under that lock too.
+//! Each thread appends records to a [`Spool`] of its own. A background thread writes them out, under the stream's
+//! lock. Any other thread may do that too, and does when its spool is full.
 
+use super::spool::{CHUNKS, Spool};
 use super::text::{LONGEST, Text};
 use super::{Sink, say};
+use crate::os;
 use crate::sync::{PerThread, Thread, lock, lock_or_give_up};
-use std::cell::UnsafeCell;
 use std::io::{self, Write};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
-/// Small enough to stay in a processor's cache, and large enough that writing it is a rare system call.
-const SPOOL_SIZE: usize = 256 * 1024;
+/// How far the output may lag.
+const TICK: Duration = Duration::from_millis(100);
+const STAGING_SIZE: usize = 128 * 1024;
 
-pub struct Spool {
-    bytes: Box<[UnsafeCell<u8>]>,
-    /// The end of the finished records.
-    finished: AtomicUsize,
-    /// The length of the record after them, which its thread has begun.
-    begun: AtomicUsize,
-    /// The end of what has been written out, and of what is being written. The stream's lock guards both.
-    written: AtomicUsize,
-    writing: AtomicUsize,
-}
-
-// SAFETY: the owner writes only beyond `finished`. Others read only up to it, except after a crash.
-unsafe impl Sync for Spool {}
-
-impl Default for Spool {
-    fn default() -> Self {
-        let zeros = Box::into_raw(vec![0u8; SPOOL_SIZE].into_boxed_slice());
-        Spool {
-            // SAFETY: a cell has the layout of its content. This way, no page is touched before it is needed.
-            bytes: unsafe { Box::from_raw(zeros as *mut [UnsafeCell<u8>]) },
-            finished: AtomicUsize::new(0),
-            begun: AtomicUsize::new(0),
-            written: AtomicUsize::new(0),
-            writing: AtomicUsize::new(0),
-        }
-    }
-}
-
-impl Spool {
-    fn part(&self, start: usize, end: usize) -> &[u8] {
-        let cells = self.bytes.get(start..end).unwrap_or_default();
-        // SAFETY: see `Sync`.
-        unsafe { std::slice::from_raw_parts(cells.as_ptr().cast(), cells.len()) }
-    }
-
-    fn waiting(&self) -> &[u8] {
-        self.part(self.written.load(Relaxed), self.writing.load(Relaxed))
-    }
-
-    /// The record that its thread has begun. Other threads may look at it only when the process is dying.
-    #[inline(always)]
-    pub fn unfinished(&self) -> &[u8] {
-        let start = self.finished.load(Acquire);
-        self.part(start, start + self.begun.load(Acquire))
-    }
-
-    /// Lets `write` go on after the first `kept` bytes of the next record, and returns the record's new length.
-    #[inline(always)]
-    fn edit(&self, kept: usize, write: impl FnOnce(&mut Text)) -> usize {
-        let start = self.finished.load(Relaxed);
-        let Some(cells) = self.bytes.get(start..start + LONGEST) else { return 0 };
-        // SAFETY: only the owner gets here, and `write` makes no call that could come back into the layer.
-        let mut text = Text::new(unsafe { &mut *UnsafeCell::raw_get(cells.as_ptr()).cast() }, kept);
-        write(&mut text);
-        text.length()
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Order {
-    Any,
-    /// Each record is a line that begins with a [`Text::stamp`].
-    ByStamp,
+#[derive(Clone, Copy)]
+pub enum Layout {
+    /// Each record is a line that begins with a [`Text::stamp`]. Lines come out in the order of their stamps.
+    Lines,
+    /// The function spells the first of some records, and returns that record's length. The work of spelling then
+    /// falls to the background thread.
+    Records(fn(&[u8], &mut Text) -> usize),
 }
 
 pub struct Stream {
     spools: PerThread<Spool>,
     writer: Mutex<Writer>,
-    is_buffered: AtomicBool,
+    background: OnceLock<std::thread::Thread>,
+    is_closed: AtomicBool,
 }
 
 struct Writer {
-    /// None once it is closed, or has failed.
-    sink: Option<Sink>,
-    order: Order,
+    sink: Sink,
+    layout: Layout,
     /// What makes the output complete. A file has it at all times, so it is whole even if the process is killed.
     ending: &'static str,
     /// Allocated ahead, since a signal handler cannot allocate.
-    merged: Vec<u8>,
+    staging: Box<[u8]>,
 }
 
 impl Stream {
-    pub fn new(sink: Sink, order: Order, ending: &'static str) -> Self {
-        let writer = Writer { sink: Some(sink), order, ending, merged: Vec::with_capacity(SPOOL_SIZE) };
-        Stream { spools: PerThread::default(), writer: Mutex::new(writer), is_buffered: AtomicBool::new(true) }
+    pub fn new(sink: Sink, layout: Layout, ending: &'static str) -> Self {
+        let writer = Mutex::new(Writer { sink, layout, ending, staging: vec![0; STAGING_SIZE].into() });
+        Stream { spools: PerThread::default(), writer, background: OnceLock::new(), is_closed: AtomicBool::new(false) }
     }
 
-    pub fn stop_buffering(&self) {
-        self.is_buffered.store(false, Relaxed);
+    /// Starts the background thread, which also calls `each_tick`.
+    pub fn write_in_background(&'static self, each_tick: fn()) {
+        os::spawn("ocl-debug", move || {
+            self.background.get_or_init(std::thread::current);
+            let mut last_tick = Instant::now();
+            loop {
+                std::thread::park_timeout(TICK);
+                self.flush();
+                if last_tick.elapsed() >= TICK {
+                    last_tick = Instant::now();
+                    each_tick();
+                }
+            }
+        });
     }
 
     #[inline(always)]
@@ -113,55 +72,64 @@ impl Stream {
     /// Begins a record, in place of any that this thread has left unfinished.
     #[inline(always)]
     pub fn begin(&self, thread: Thread, write: impl FnOnce(&mut Text)) {
-        let spool = self.spools.of(thread);
-        spool.begun.store(0, Relaxed);
-        spool.begun.store(spool.edit(0, write), Release);
+        self.spool(thread).begin(write);
     }
 
     /// Ends the record that this thread has begun. If there is none, `write` gets an empty text.
     #[inline(always)]
     pub fn finish(&self, thread: Thread, write: impl FnOnce(&mut Text)) {
-        let spool = self.spools.of(thread);
-        let end = spool.finished.load(Relaxed) + spool.edit(spool.begun.load(Relaxed), write);
-        spool.begun.store(0, Relaxed);
-        spool.finished.store(end, Release);
-        if end + LONGEST > SPOOL_SIZE || !self.is_buffered.load(Relaxed) {
-            self.empty(spool);
+        let spool = self.spool(thread);
+        if !spool.finish(write) {
+            self.hand_over(spool);
         }
     }
 
     #[cold]
-    fn empty(&self, own: &Spool) {
-        // Without buffering, the process may be exiting, and the lock's holder gone.
-        let writer =
-            if self.is_buffered.load(Relaxed) { Some(lock(&self.writer)) } else { lock_or_give_up(&self.writer) };
-        let Some(mut writer) = writer else { return own.finished.store(own.written.load(Relaxed), Release) };
-        writer.write_or_complain(&self.spools);
-        for position in [&own.finished, &own.written, &own.writing] {
-            position.store(0, Release);
+    fn hand_over(&self, own: &Spool) {
+        while !own.advance() {
+            match self.writer.try_lock() {
+                Ok(mut writer) => writer.write_or_complain(&self.spools),
+                // At exit, the lock's holder may be gone.
+                Err(_) if self.is_closed.load(Relaxed) => return own.discard_chunk(),
+                Err(_) => std::thread::sleep(Duration::from_micros(50)),
+            }
+        }
+        if let Some(background) = self.background.get() {
+            background.unpark();
         }
     }
 
     pub fn flush(&self) {
-        lock(&self.writer).write_or_complain(&self.spools);
+        self.flush_and_preview(&[]);
+    }
+
+    /// Flushes. A file then also shows the start of the next line, until later output replaces it.
+    pub fn flush_and_preview(&self, start_of_line: &[u8]) {
+        let writer =
+            if self.is_closed.load(Relaxed) { lock_or_give_up(&self.writer) } else { Some(lock(&self.writer)) };
+        let Some(mut writer) = writer else { return };
+        writer.write_or_complain(&self.spools);
+        if !start_of_line.is_empty() {
+            _ = writer.sink.write_provisionally(start_of_line);
+        }
     }
 
     /// Flushes, and then lets `more` write. It neither allocates nor waits for ever, so a signal handler may use it.
     pub fn flush_in_a_crash(&self, more: impl FnOnce(&mut Sink)) {
         let Some(mut writer) = lock_or_give_up(&self.writer) else { return };
-        if let (Ok(()), Some(sink)) = (writer.write_all(&self.spools), &mut writer.sink) {
-            more(sink);
+        if writer.write_all(&self.spools).is_ok() {
+            more(&mut writer.sink);
         }
     }
 
-    /// For the exit. A stream with an ending takes no more records, and any other now writes each at once.
+    /// For the exit. A stream with an ending takes no more records.
     pub fn close(&self) {
-        self.stop_buffering();
+        self.is_closed.store(true, Relaxed);
         let Some(mut writer) = lock_or_give_up(&self.writer) else { return };
         writer.write_or_complain(&self.spools);
         let ending = writer.ending;
-        if let Some(mut sink) = writer.sink.take_if(|_| !ending.is_empty()) {
-            _ = sink.write_all(ending.as_bytes());
+        if !ending.is_empty() {
+            _ = std::mem::replace(&mut writer.sink, Sink::Nowhere).write_all(ending.as_bytes());
         }
     }
 }
@@ -169,52 +137,73 @@ impl Stream {
 impl Writer {
     fn write_or_complain(&mut self, spools: &PerThread<Spool>) {
         if let Err(error) = self.write_all(spools) {
-            if !matches!(self.sink.take(), Some(Sink::Stderr)) {
-                say(&format!("cannot write its file, so the rest is missing from it: {error}"));
+            if let Some(path) = std::mem::replace(&mut self.sink, Sink::Nowhere).path() {
+                say(&format!("cannot write {}, so the rest is missing from it: {error}", path.display()));
             }
         }
     }
 
+    /// Writes at least what was finished when it began. A busy thread cannot keep it going for ever.
     fn write_all(&mut self, spools: &PerThread<Spool>) -> io::Result<()> {
-        let Some(sink) = &mut self.sink else { return Ok(()) };
-        for spool in spools.iter() {
-            spool.writing.store(spool.finished.load(Acquire), Relaxed);
-        }
-        let waiting = spools.iter().filter(|spool| !spool.waiting().is_empty());
-        match waiting.clone().count() {
-            0 => return Ok(()),
-            2.. if self.order == Order::ByStamp => merge(waiting, &mut self.merged, sink)?,
-            _ => {
+        let mut has_written = false;
+        for _ in 0..CHUNKS * spools.iter().count() {
+            let mut has_freed = false;
+            for spool in spools.iter() {
+                spool.start_draining();
+                has_freed |= spool.consume(0);
+            }
+            let waiting = spools.iter().filter(|spool| !spool.waiting().is_empty());
+            let count = waiting.clone().count();
+            has_written |= count > 0;
+            if count > 1 && matches!(self.layout, Layout::Lines) {
+                has_freed |= self.merge(waiting)?;
+            } else {
                 for spool in waiting {
-                    sink.write_all(spool.waiting())?;
-                    spool.written.store(spool.writing.load(Relaxed), Relaxed);
+                    self.write(spool.waiting())?;
+                    has_freed |= spool.consume(spool.waiting().len());
                 }
             }
+            if !has_freed {
+                break;
+            }
         }
-        if self.ending.is_empty() { Ok(()) } else { sink.write_provisionally(self.ending.as_bytes()) }
+        if has_written { self.sink.write_provisionally(self.ending.as_bytes()) } else { Ok(()) }
     }
-}
 
-/// `waiting` leaves out each spool as it runs dry.
-fn merge<'a>(
-    waiting: impl Iterator<Item = &'a Spool> + Clone,
-    merged: &mut Vec<u8>,
-    sink: &mut Sink,
-) -> io::Result<()> {
-    merged.clear();
-    while let Some(earliest) =
-        waiting.clone().min_by_key(|spool| spool.waiting().first_chunk::<{ Text::STAMP.len() }>())
-    {
-        let lines = earliest.waiting();
-        let line = memchr::memchr(b'\n', lines).and_then(|end| lines.get(..=end)).unwrap_or(lines);
-        if merged.len() + line.len() > merged.capacity() {
-            sink.write_all(merged)?;
-            merged.clear();
+    fn write(&mut self, mut records: &[u8]) -> io::Result<()> {
+        let Layout::Records(spell) = self.layout else { return self.sink.write_all(records) };
+        while !records.is_empty() {
+            let mut staged = 0;
+            while let Some(room) = self.staging.get_mut(staged..).and_then(<[u8]>::first_chunk_mut) {
+                let mut text = Text::new(room, 0);
+                records = records.get(spell(records, &mut text)..).unwrap_or_default();
+                staged += text.length();
+                if records.is_empty() {
+                    break;
+                }
+            }
+            self.sink.write_all(self.staging.get(..staged).unwrap_or_default())?;
         }
-        merged.extend_from_slice(line);
-        earliest.written.store(earliest.written.load(Relaxed) + line.len(), Relaxed);
+        Ok(())
     }
-    sink.write_all(merged)
+
+    /// `waiting` leaves out each spool as it runs dry. It stops, and returns true, at the end of a full chunk, since
+    /// that thread's next lines may be the earliest.
+    fn merge<'a>(&mut self, waiting: impl Iterator<Item = &'a Spool> + Clone) -> io::Result<bool> {
+        let first_stamp = |spool: &&'a Spool| spool.waiting().first_chunk::<{ Text::STAMP.len() }>();
+        let (mut staged, mut has_freed) = (0, false);
+        while let (false, Some(earliest)) = (has_freed, waiting.clone().min_by_key(first_stamp)) {
+            if staged + LONGEST > STAGING_SIZE {
+                self.sink.write_all(self.staging.get(..std::mem::take(&mut staged)).unwrap_or_default())?;
+            }
+            let lines = earliest.waiting();
+            let line = memchr::memchr(b'\n', lines).and_then(|end| lines.get(..=end)).unwrap_or(lines);
+            staged += self.staging.get_mut(staged..).unwrap_or_default().write(line)?;
+            has_freed = earliest.consume(line.len());
+        }
+        self.sink.write_all(self.staging.get(..staged).unwrap_or_default())?;
+        Ok(has_freed)
+    }
 }
 
 #[cfg(test)]
@@ -222,12 +211,17 @@ mod tests {
     use super::*;
     use std::sync::Barrier;
 
-    fn written(order: Order, ending: &'static str, work: impl FnOnce(&Stream)) -> String {
+    fn written(layout: Layout, ending: &'static str, work: impl FnOnce(&Stream)) -> String {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let stream = Stream::new(Sink::File(file.reopen().unwrap()), order, ending);
+        let stream = Stream::new(Sink::file(file.reopen().unwrap(), file.path(), true), layout, ending);
         work(&stream);
         stream.flush();
         std::fs::read_to_string(file.path()).unwrap()
+    }
+
+    fn copy(records: &[u8], text: &mut Text) -> usize {
+        text.push_bytes(records);
+        records.len()
     }
 
     fn write_from_threads(stream: &Stream, threads: u64, lines: u64) {
@@ -248,20 +242,20 @@ mod tests {
 
     #[test]
     fn lines_of_several_threads_come_out_by_their_stamps() {
-        let text = written(Order::ByStamp, "", |stream| write_from_threads(stream, 3, 100));
+        let text = written(Layout::Lines, "", |stream| write_from_threads(stream, 3, 100));
         assert!(text.lines().count() == 300 && text.lines().is_sorted());
     }
 
     #[test]
     fn no_line_is_lost_or_doubled_when_spools_fill() {
-        let text = written(Order::ByStamp, "", |stream| write_from_threads(stream, 4, 50_000));
+        let text = written(Layout::Lines, "", |stream| write_from_threads(stream, 4, 100_000));
         let distinct: std::collections::BTreeSet<_> = text.lines().collect();
-        assert_eq!((text.lines().count(), distinct.len()), (200_000, 200_000));
+        assert_eq!((text.lines().count(), distinct.len()), (400_000, 400_000));
     }
 
     #[test]
     fn a_file_has_its_ending_after_every_flush() {
-        let text = written(Order::Any, "]", |stream| {
+        let text = written(Layout::Records(copy), "]", |stream| {
             stream.finish(Thread::current(), |text| text.push("[1"));
             stream.flush();
             stream.finish(Thread::current(), |text| text.push(",2"));

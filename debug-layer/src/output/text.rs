@@ -55,6 +55,14 @@ impl<'a> Text<'a> {
         self.length
     }
 
+    /// Lets code that is not inlined write. It gets a copy, so the compiler can keep this text's length in a register.
+    #[inline(always)]
+    pub fn aside(&mut self, write: impl FnOnce(&mut Text)) {
+        let mut copy = Text::new(self.bytes, self.length);
+        write(&mut copy);
+        self.length = copy.length;
+    }
+
     fn as_bytes(&self) -> &[u8] {
         self.bytes.get(..self.length).unwrap_or_default()
     }
@@ -74,7 +82,7 @@ impl<'a> Text<'a> {
     }
 
     #[inline(always)]
-    fn push_bytes(&mut self, piece: &[u8]) {
+    pub fn push_bytes(&mut self, piece: &[u8]) {
         match piece.len() {
             0 => {}
             1 => self.push_ends::<1>(piece),
@@ -101,6 +109,17 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// Pushes the length of what `write` adds, in four bytes, and then that.
+    pub fn with_length_before(&mut self, write: impl FnOnce(&mut Text)) {
+        let start = self.length;
+        self.push_bytes(&[0; 4]);
+        write(self);
+        let length = self.length.saturating_sub(start + 4) as u32;
+        if let Some(place) = self.bytes.get_mut(start..).and_then(<[u8]>::first_chunk_mut) {
+            *place = length.to_ne_bytes();
+        }
+    }
+
     /// Pushes the first `count` of four bytes.
     #[inline(always)]
     fn push_first(&mut self, bytes: [u8; 4], count: usize) {
@@ -115,7 +134,7 @@ impl<'a> Text<'a> {
         } else if number < 1_000_000 {
             self.leading_digits(number / 1000);
         } else {
-            self.large_number(number / 1000);
+            self.aside(|text| text.large_number(number / 1000));
         }
         self.push_first(digits(number % 1000), 3);
     }

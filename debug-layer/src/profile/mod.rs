@@ -45,10 +45,9 @@ impl Profiler {
     #[inline(always)]
     pub fn count(&self, call: &Call) {
         let thread = Thread::current();
-        let duration = clock::nanoseconds(call.ended.saturating_sub(call.started));
-        self.host.add(thread, call.function, duration);
+        self.host.add(thread, call.function, call.ended.saturating_sub(call.started));
         if let Some(timeline) = &self.timeline {
-            timeline.host_call(thread, call.function.name, clock::nanoseconds(call.started), duration);
+            timeline.host_call(thread, call);
         }
     }
 

@@ -37,7 +37,7 @@ pub type Totals = BTreeMap<Row, Total>;
 #[derive(Default)]
 pub struct HostTimes(PerThread<ThreadTimes>);
 
-/// The count and the nanoseconds of each function. Only one thread writes them.
+/// The count and the clock's ticks of each function. Only one thread writes them.
 struct ThreadTimes([[AtomicU64; 2]; COUNT]);
 
 impl Default for ThreadTimes {
@@ -49,18 +49,18 @@ impl Default for ThreadTimes {
 impl HostTimes {
     #[inline(always)]
     pub fn add(&self, thread: Thread, function: &Function, duration: u64) {
-        if let Some([count, nanoseconds]) = self.0.of(thread).0.get(function.index) {
+        if let Some([count, ticks]) = self.0.of(thread).0.get(function.index) {
             count.store(count.load(Relaxed) + 1, Relaxed);
-            nanoseconds.store(nanoseconds.load(Relaxed).wrapping_add(duration), Relaxed);
+            ticks.store(ticks.load(Relaxed).wrapping_add(duration), Relaxed);
         }
     }
 
     fn totals(&self) -> Vec<(&'static str, Total)> {
         let mut totals = BTreeMap::<_, Total>::new();
-        for (function, [count, nanoseconds]) in self.0.iter().flat_map(|thread| FUNCTIONS.iter().zip(&thread.0)) {
+        for (function, [count, ticks]) in self.0.iter().flat_map(|thread| FUNCTIONS.iter().zip(&thread.0)) {
             let total = totals.entry(function.name).or_default();
             total.count += count.load(Relaxed);
-            total.nanoseconds += nanoseconds.load(Relaxed);
+            total.nanoseconds += crate::clock::nanoseconds(ticks.load(Relaxed));
         }
         totals.into_iter().filter(|(_, total)| total.count > 0).collect()
     }

@@ -1,8 +1,10 @@
 //! The timeline, in Chrome's trace-event JSON. Times are microseconds on the host's clock.
 
 use super::tables::Row;
+use crate::call::{Call, integer};
 use crate::clock;
-use crate::output::{Order, Sink, Stream, Text, program_name};
+use crate::generated::functions::FUNCTIONS;
+use crate::output::{Layout, Sink, Stream, Text, program_name};
 use crate::sync::Thread;
 use serde_json::{Value, json};
 use std::io::Write;
@@ -22,7 +24,36 @@ pub fn open(mut sink: Sink) -> Stream {
     // A failure here comes up again, and is reported, when the first events are written.
     _ = sink.write_all(format!("{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{host},\n{devices}").as_bytes());
     _ = sink.write_provisionally(ENDING.as_bytes());
-    Stream::new(sink, Order::Any, ENDING)
+    Stream::new(sink, Layout::Records(spell), ENDING)
+}
+
+/// A record begins with two numbers of four bytes. For a call, they are the function and the thread, and the ticks at
+/// its start and its end follow. For an event that is already text, they are this mark and the text's length.
+const TEXT_MARK: u32 = u32::MAX;
+const HEAD_SIZE: usize = 8;
+const CALL_SIZE: usize = HEAD_SIZE + 16;
+
+fn spell(records: &[u8], output: &mut Text) -> usize {
+    let field = |start: usize, size: usize| records.get(start..start + size).and_then(integer).unwrap_or_default();
+    let Some(function) = FUNCTIONS.get(field(0, 4) as usize) else {
+        let end = HEAD_SIZE + field(4, 4) as usize;
+        output.push_bytes(records.get(HEAD_SIZE..end).unwrap_or_default());
+        return end;
+    };
+    let (started, ended) = (field(HEAD_SIZE, 8), field(HEAD_SIZE + 8, 8));
+    output.aside(
+        #[inline(always)]
+        |text| {
+            const _: () = assert!(HOST == 1);
+            text.push(",\n{\"ph\":\"X\",\"pid\":1,\"tid\":");
+            text.number(field(4, 4));
+            text.push(",\"name\":\"");
+            text.push(function.name);
+            text.push("\"");
+            span(text, clock::nanoseconds(started), clock::nanoseconds(ended.saturating_sub(started)));
+        },
+    );
+    CALL_SIZE
 }
 
 fn name_event(kind: &str, process: u32, track: usize, name: &str) -> Value {
@@ -100,24 +131,28 @@ impl Timeline {
     }
 
     #[inline(always)]
-    pub fn host_call(&self, thread: Thread, function: &str, start: u64, duration: u64) {
-        const _: () = assert!(HOST == 1);
+    pub fn host_call(&self, thread: Thread, call: &Call) {
+        let mut record = [0; CALL_SIZE];
+        record[..4].copy_from_slice(&(call.function.index as u32).to_ne_bytes());
+        record[4..8].copy_from_slice(&thread.id.to_ne_bytes());
+        record[8..16].copy_from_slice(&call.started.to_ne_bytes());
+        record[16..].copy_from_slice(&call.ended.to_ne_bytes());
         self.stream.finish(
             thread,
             #[inline(always)]
-            |text| {
-                text.push(",\n{\"ph\":\"X\",\"pid\":1,\"tid\":");
-                text.number(thread.id.into());
-                text.push(",\"name\":\"");
-                text.push(function);
-                text.push("\"");
-                span(text, start, duration);
-            },
+            |text| text.push_bytes(&record),
         );
     }
 
+    fn add_text(&self, write: impl FnOnce(&mut Text)) {
+        self.stream.finish(Thread::current(), |text| {
+            text.push_bytes(&TEXT_MARK.to_ne_bytes());
+            text.with_length_before(write);
+        });
+    }
+
     pub fn command(&self, track: &mut Track, row: Row, bytes: u64, times: &DeviceTimes) {
-        let (thread, lanes_before) = (Thread::current(), track.lanes.len());
+        let lanes_before = track.lanes.len();
         let start = track.host_start(times, clock::nanoseconds(clock::now()));
         let (lane, start) = track.place(start, times.duration);
         let track_id = FIRST_QUEUE_TRACK + track.queue * LANES + lane;
@@ -125,9 +160,9 @@ impl Timeline {
             let lane_name = if lane == 0 { String::new() } else { format!(", lane {}", lane + 1) };
             let name = format!("queue#{}{lane_name} on {}", track.queue, track.device_name);
             let event = format!(",\n{}", name_event("thread_name", DEVICES, track_id, &name));
-            self.stream.finish(thread, |text| text.push(&event));
+            self.add_text(|text| text.push(&event));
         }
-        self.stream.finish(thread, |text| {
+        self.add_text(|text| {
             const _: () = assert!(DEVICES == 2);
             text.push(",\n{\"ph\":\"X\",\"pid\":2,\"tid\":");
             text.number(track_id as u64);

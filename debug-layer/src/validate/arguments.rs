@@ -3,7 +3,7 @@
 use super::declarations::{Declaration, Declarations, argument_count};
 use super::handles;
 use super::problem::{Id, Problem, Problems, Timing};
-use crate::call::{Call, integer};
+use crate::call::{Call, integer, is_an_address};
 use crate::model::{Kind, POINTER};
 use crate::objects::{Argument, Class, Object, Objects};
 use crate::output::counted;
@@ -39,7 +39,9 @@ pub fn check(call: &Call, objects: &Objects, declarations: &Declarations, proble
     let (index, size, has_value) = (call.word(INDEX), call.word(SIZE), call.get(VALUE) != 0);
     let argument = kernel.arguments.at(index)?;
     let mut setting = Setting { kernel, argument, index, size, has_value, object: None };
-    if size == POINTER && has_value && argument.class() != Class::Value {
+    if has_value && !is_an_address(call.word(VALUE)) {
+        problems.extend(Some(value_for_its_address(setting, call.word(VALUE), declarations)));
+    } else if size == POINTER && has_value && argument.class() != Class::Value {
         match objects.find(integer(call.bytes(VALUE))? as usize) {
             Some(object) if is_plainly_fit(&setting, object) => setting.object = Some(object),
             Some(object) => setting.object = examine_value(setting, object, declarations, problems),
@@ -91,6 +93,13 @@ fn examine_value(
         problems.extend(Some(handles::mixture(kernel, object).told_apart_by(setting.identity())));
     }
     Some(object).filter(|object| object.is(kind) && object.is_made_by_program())
+}
+
+#[cold]
+fn value_for_its_address(setting: Setting, value: usize, declarations: &Declarations) -> Problem {
+    let argument = declarations.name(setting.kernel, setting.index);
+    let sentence = format!("For {argument}, `arg_value` is {value}. It must be the address of a variable.");
+    Problem::error(Id::BadPointer, sentence).timed(Timing::BeforeTheCall).told_apart_by(setting.identity())
 }
 
 /// A driver would take the object's first bytes for a handle.
@@ -150,7 +159,7 @@ impl Setting {
         let mut declaration = if self.argument.class() == Class::Local { None } else { self.declaration() };
         let is_unchecked =
             self.has_value && self.object.is_none() && declaration.as_ref().is_none_or(Declaration::lacks_its_size);
-        if is_unchecked && declarations.takes_any_size(self.kernel, self.index, self.size) {
+        if is_unchecked && declarations.needs_a_size_check(self.kernel, self.index, self.size) {
             declaration = declarations.find_with_size(self.kernel, self.index);
         }
         let is_local = match self.argument.class() {
@@ -194,7 +203,15 @@ pub fn explain(call: &Call, objects: &Objects, declarations: &Declarations) -> O
         return Some(Problem::error(Id::CallFailed, sentence).told_apart_by(index));
     }
     if call.status != CL_INVALID_ARG_SIZE || call.function.find("arg_size").is_none() {
-        return None;
+        let declaration = declarations.find(kernel, index)?;
+        let needs = match declaration.class {
+            Class::Local => "It is local memory, which takes a size and NULL.",
+            Class::Memory => "It takes the address of a cl_mem.",
+            _ => "It takes the address of a value.",
+        };
+        let sentence =
+            format!("{} is a {}. {needs}", capitalized(&declarations.name(kernel, index)), declaration.type_name);
+        return Some(super::failures::of_any_call(call, objects).and([sentence]).told_apart_by(index));
     }
     Some(wrong_size(kernel, index, call.word(SIZE), declarations.find_with_size(kernel, index), declarations))
 }

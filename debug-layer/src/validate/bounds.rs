@@ -15,7 +15,13 @@ const UNKNOWN_SIZE: usize = usize::MAX;
 pub fn check_buffers(call: &Call, objects: &Objects) -> Option<Problem> {
     call.function.extents.iter().find_map(|extent| {
         let (start, end) = byte_range(call, extent.shape)?;
-        beyond_buffer(memory(call, extent, objects)?, start, end)
+        let buffer = memory(call, extent, objects)?;
+        if buffer.noun() == "image" {
+            let parameter = call.function.parameter_name(extent.memory);
+            let sentence = format!("`{parameter}` must be a buffer, but it is {}.", name_of(buffer));
+            return Some(Problem::error(Id::WrongMemoryType, sentence));
+        }
+        beyond_buffer(buffer, start, end)
     })
 }
 
@@ -62,9 +68,12 @@ fn beyond_buffer(buffer: &Object, start: u128, end: u128) -> Option<Problem> {
     if end <= size as u128 || size == UNKNOWN_SIZE {
         return None;
     }
-    let (name, length) = (name_of(buffer), end - start);
-    let sentence = format!("{length} bytes at offset {start} end at {end}, beyond {name}, which has {size} bytes.");
-    Some(Problem::error(Id::OutOfBounds, sentence).with_place("made", buffer.made_at.get()))
+    let bytes = |count: u128| format!("{count} byte{}", if count == 1 { "" } else { "s" });
+    let (name, length, has) = (name_of(buffer), bytes(end - start), bytes(size as u128));
+    let sentence = format!("The range of {length} at offset {start} ends at {end}, beyond {name}, which has {has}.");
+    let made_at = buffer.made_at.get();
+    let problem = Problem::error(Id::OutOfBounds, sentence).with_place("made", made_at);
+    Some(problem.told_apart_by((made_at.map(std::ptr::from_ref), size)))
 }
 
 /// Extensions give an origin other meanings, such as a mipmap's level, so images are explained only after a failure.

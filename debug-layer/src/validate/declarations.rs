@@ -106,14 +106,19 @@ impl Declarations {
         }
     }
 
-    /// Whether the driver, which took `size` bytes for an argument, would have taken any size.
+    /// Whether the driver, which took `size` bytes for an argument, would have taken any size, and a private
+    /// build can tell the right one.
     ///
     /// PoCL does that for vectors and for a program's own types. Other drivers are not tried, since some tell the
     /// program's callback of each refusal.
-    pub fn takes_any_size(&self, kernel: &Object, index: usize, size: usize) -> bool {
+    pub fn needs_a_size_check(&self, kernel: &Object, index: usize, size: usize) -> bool {
         let try_a_twin = || {
             let program = kernel.handle()?.parent(slot::clGetKernelInfo, CL_KERNEL_PROGRAM)?;
-            with_kernel(program, &kernel.label.get()?.name, |twin| Some(private_build::accepts(twin, index, size + 1)))
+            let accepts_another = |twin| Some(private_build::accepts(twin, index, size + 1));
+            Some(
+                with_kernel(program, &kernel.label.get()?.name, accepts_another)?
+                    && Recipe::of(program)?.is_self_contained(),
+            )
         };
         size < query::MAX_BYTES && self.is_on_pocl(kernel) && try_a_twin() == Some(true)
     }
@@ -170,18 +175,26 @@ fn declare_privately(program: Handle, kernel: Handle, name: &str) -> Option<Vec<
         |kernel| (0..argument_count(kernel)).map(|index| Declaration::of(kernel, index)).collect::<Option<_>>();
     let mut declarations: Vec<_> =
         all_of(kernel).or_else(|| recipe.build("", |copy| with_kernel(copy, name, all_of)))?;
-    measure_types(&recipe, declarations.iter_mut().filter(|declaration| declaration.lacks_its_size()).collect());
+    measure_types(&recipe, declarations.iter_mut().filter(|declaration| can_be_measured(declaration)).collect());
     Some(declarations)
+}
+
+/// A structure with no name cannot be named again.
+fn can_be_measured(declaration: &Declaration) -> bool {
+    let is_plain = |character: char| character.is_ascii_alphanumeric() || matches!(character, '_' | ' ');
+    declaration.lacks_its_size() && declaration.type_name.chars().all(is_plain)
 }
 
 /// A kernel's required work-group size is the one number that a program can tell its host without running.
 fn measure_types(recipe: &Recipe, declarations: Vec<&mut Declaration>) {
-    if declarations.is_empty() {
+    if declarations.is_empty() || !recipe.is_self_contained() {
         return;
     }
     let name = |number| format!("ocl_debug_size_{number}");
     let mut appendix = String::new();
     for (number, Declaration { type_name, .. }) in declarations.iter().enumerate() {
+        // The source may go on to define a macro of the same name.
+        appendix += &format!("#undef {}\n", type_name.rsplit(' ').next().unwrap_or_default());
         let attribute = format!("__attribute__((reqd_work_group_size(sizeof({type_name}), 1, 1)))");
         appendix += &format!("__kernel {attribute} void {}() {{}}\n", name(number));
     }

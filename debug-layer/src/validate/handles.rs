@@ -31,6 +31,11 @@ fn check_several(call: &Call, objects: &Objects, problems: &mut Problems) {
     let mut witness: Option<&Object> = None;
     let mut is_mixed = false;
     for handles in call.function.handles {
+        if let (0, Place::InArray { count }) = (call.get(handles.at), handles.place) {
+            if call.get(count) != 0 {
+                problems.extend(Some(missing_array(call, handles.at, count)));
+            }
+        }
         for (place, address) in call.handles(handles).enumerate() {
             let Some(object) = objects.find(address as usize) else { continue };
             if !is_plainly_a(handles.kind, object) {
@@ -50,6 +55,13 @@ fn check_several(call: &Call, objects: &Objects, problems: &mut Problems) {
             }
         }
     }
+}
+
+#[cold]
+fn missing_array(call: &Call, at: usize, count: usize) -> Problem {
+    let [array, length] = [at, count].map(|at| call.function.parameter_name(at));
+    let sentence = format!("`{length}` is {}, but `{array}` is NULL.", call.get(count));
+    Problem::error(Id::BadPointer, sentence).timed(Timing::BeforeTheCall).told_apart_by(at)
 }
 
 #[inline(always)]

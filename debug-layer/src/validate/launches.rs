@@ -91,7 +91,8 @@ pub fn explain(call: &Call, launch: Launch, objects: &Objects, declarations: &De
         CL_INVALID_KERNEL_ARGS => unset_arguments(kernel, declarations),
         CL_INVALID_WORK_GROUP_SIZE | CL_INVALID_WORK_ITEM_SIZE => {
             let shape = Shape::of(call, launch, kernel, objects)?;
-            shape.not_as_required().or_else(|| shape.too_large()).or_else(|| shape.indivisible())
+            let problem = shape.not_as_required().or_else(|| shape.too_large()).or_else(|| shape.indivisible());
+            problem.map(|problem| problem.told_apart_by(&shape.local))
         }
         CL_OUT_OF_RESOURCES => too_much_local_memory(call, kernel, objects, declarations, 0)
             .or_else(|| Shape::of(call, launch, kernel, objects)?.too_large()),

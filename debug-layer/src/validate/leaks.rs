@@ -22,7 +22,9 @@ pub fn find(objects: &Objects, level: Leaks) -> Vec<Leak> {
         return Vec::new();
     }
     let mut by_stack = HashMap::<_, Vec<&Object>>::new();
-    for object in objects.iter().filter(|object| object.is_made_by_program() && object.references() > 0) {
+    let is_leaked =
+        |object: &&Object| object.is_made_by_program() && object.references() > 0 && !objects.is_inherited(object);
+    for object in objects.iter().filter(is_leaked) {
         by_stack.entry((object.noun(), object.made_at.get().map(std::ptr::from_ref))).or_default().push(object);
     }
     // An unrolled loop has several stacks for one line.

@@ -11,7 +11,7 @@ use cl_abi::cl_int;
 use icd_scan::text::printable;
 use serde_json::{Value, json};
 use std::collections::HashMap;
-use std::io::{self, Seek, Write};
+use std::io::Write;
 use std::{fs::File, path::Path, sync::Mutex};
 
 /// Further findings are only counted, so that memory stays bounded.
@@ -175,16 +175,19 @@ impl Findings {
         if let omitted @ 1.. = self.omitted_errors + self.omitted_warnings {
             lines.push(format!("    {omitted} of them came after the first {MOST_FINDINGS}, and are not shown."));
         }
+        lines.extend(
+            self.json.as_ref().and_then(Sink::path).map(|path| format!("    They are also in {}.", path.display())),
+        );
         lines
     }
 
     /// A file is rewritten at each new finding, so that it survives a crash. A pipe gets only the last version.
     fn save(&mut self, is_last: bool) {
         let Some(mut sink) = self.json.take() else { return };
-        let outcome = match &mut sink {
-            Sink::File(file) => rewrite(file, &self.to_json()),
-            device if is_last => device.write_all(self.to_json().as_bytes()),
-            _ => Ok(()),
+        let outcome = if is_last && !sink.is_rewritable() {
+            sink.write_all(self.to_json().as_bytes())
+        } else {
+            sink.write_provisionally(self.to_json().as_bytes())
         };
         match outcome {
             Ok(()) => self.json = Some(sink),
@@ -202,12 +205,6 @@ impl Findings {
         });
         format!("{document:#}\n")
     }
-}
-
-fn rewrite(file: &mut File, text: &str) -> io::Result<()> {
-    file.rewind()?;
-    file.write_all(text.as_bytes())?;
-    file.set_len(text.len() as u64)
 }
 
 impl Finding {
@@ -258,8 +255,9 @@ fn place_text(introduction: &str, frames: &[Frame]) -> impl Iterator<Item = Stri
 fn frames_json(frames: &[Frame]) -> Value {
     let path = |path: &Option<std::path::PathBuf>| path.as_ref().map(|path| printable(&path.to_string_lossy()));
     let frame = |frame: &Frame| {
-        let function = frame.function.as_deref().map(printable);
-        json!({ "function": function, "file": path(&frame.file), "line": frame.line, "module": path(&frame.module) })
+        let (function, [file, module]) =
+            (frame.function.as_deref().map(printable), [&frame.file, &frame.module].map(path));
+        json!({ "function": function, "file": file, "line": frame.line, "module": module, "offset": frame.offset })
     };
     frames.iter().map(frame).collect()
 }

@@ -199,7 +199,7 @@ impl Validator {
             Topic::SetsArgument | Topic::SetsPointerArgument => arguments::explain(call, objects, declarations),
             Topic::Launches(launch) => launches::explain(call, launch, objects, declarations),
             Topic::Builds | Topic::Links => builds::explain(call, objects),
-            _ => bounds::explain_images(call, objects).or_else(|| failures::of_small_answer_buffer(call)),
+            _ => bounds::explain_images(call, objects).or_else(|| failures::of_query(call, objects)),
         };
         Some(explanation.unwrap_or_else(|| {
             let program = objects.find_a(Kind::Program, call.word(0)).and_then(|program| program.handle());

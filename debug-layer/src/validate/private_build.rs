@@ -25,6 +25,11 @@ impl Recipe {
         Some(Recipe { context, device, source, options })
     }
 
+    /// Headers may have changed or gone since the program's own build.
+    pub fn is_self_contained(&self) -> bool {
+        !self.source.contains("include") && !self.options.contains("-include")
+    }
+
     /// Builds the source with `appendix` after it, and lets `look` see the program.
     pub fn build<T>(&self, appendix: &str, look: impl FnOnce(Handle) -> Option<T>) -> Option<T> {
         let source = CString::new(format!("{}\n{appendix}", self.source)).ok()?;

@@ -21,7 +21,9 @@ pub enum Id {
     UseAfterRelease,
     ReleaseTooMany,
     WrongHandleType,
+    WrongMemoryType,
     HandedBack,
+    BadPointer,
     Leak,
 }
 
@@ -42,7 +44,9 @@ impl Id {
             Id::UseAfterRelease => "use-after-release",
             Id::ReleaseTooMany => "release-too-many",
             Id::WrongHandleType => "wrong-handle-type",
+            Id::WrongMemoryType => "image-for-buffer",
             Id::HandedBack => "released-and-handed-back",
+            Id::BadPointer => "bad-pointer",
             Id::Leak => "leak",
         }
     }

@@ -46,7 +46,7 @@ const CALLS: [(&str, Workload); 4] = [
     ("`clSetKernelArg`, a buffer", Workload::SetBuffer),
     ("`clSetKernelArg`, a number", Workload::SetNumber),
     ("Retaining or releasing a buffer", Workload::RetainAndRelease),
-    ("Making or releasing a user event", Workload::MakeAndRelease),
+    ("`clGetKernelInfo`", Workload::Query),
 ];
 /// Each with the program that does not profile itself, and the one that does.
 const LAUNCHES: [(&str, Workload, Workload); 2] = [

@@ -14,7 +14,7 @@ pub enum Workload {
     SetBuffer,
     SetNumber,
     RetainAndRelease,
-    MakeAndRelease,
+    Query,
     Batches,
     BatchesWithEvents,
     Singles,
@@ -52,7 +52,6 @@ impl Workload {
 /// reason behind its unsafe blocks.
 struct Program {
     cl: Dispatch,
-    context: cl_context,
     queue: cl_command_queue,
     kernel: cl_kernel,
     buffer: cl_mem,
@@ -76,7 +75,7 @@ impl Program {
             check((cl.clBuildProgram)(built, 0, null(), null(), None, null_mut()))?;
             let kernel = create(|status| (cl.clCreateKernel)(built, c"touch".as_ptr(), status))?;
             let buffer = create(|status| (cl.clCreateBuffer)(context, CL_MEM_READ_WRITE, 4, null_mut(), status))?;
-            Program { cl, context, queue, kernel, buffer, events: Vec::new() }
+            Program { cl, queue, kernel, buffer, events: Vec::new() }
         };
         program.set_argument(0, program.buffer)?;
         program.set_argument(1, 0i32)?;
@@ -86,7 +85,7 @@ impl Program {
     /// Returns how many calls or launches it made.
     fn run(&mut self, workload: Workload, count: usize) -> Result<usize> {
         let step = match workload {
-            Workload::RetainAndRelease | Workload::MakeAndRelease => 2,
+            Workload::RetainAndRelease => 2,
             _ => workload.batch_size().unwrap_or(1),
         };
         let steps = count.div_ceil(step);
@@ -95,7 +94,7 @@ impl Program {
                 Workload::SetBuffer => self.set_argument(0, self.buffer)?,
                 Workload::SetNumber => self.set_argument(1, number as i32)?,
                 Workload::RetainAndRelease => self.retain_and_release()?,
-                Workload::MakeAndRelease => self.make_and_release()?,
+                Workload::Query => self.query()?,
                 _ => self.launch_and_wait(step, workload.profiles_itself())?,
             }
         }
@@ -116,9 +115,10 @@ impl Program {
         }
     }
 
-    fn make_and_release(&self) -> Result<(), query::Error> {
+    fn query(&self) -> Result<(), query::Error> {
+        let ask = self.cl.clGetKernelInfo;
         // SAFETY: see `Program`.
-        unsafe { check((self.cl.clReleaseEvent)(create(|status| (self.cl.clCreateUserEvent)(self.context, status))?)) }
+        value::<cl_uint>(|room, out, size| unsafe { ask(self.kernel, CL_KERNEL_NUM_ARGS, room, out, size) }).map(drop)
     }
 
     /// A program that profiles itself takes an event for each launch, and reads its start and its end.

@@ -9,14 +9,20 @@ static void CL_CALLBACK aborts(cl_mem buffer, void *unused) {
     abort();
 }
 
+static void CL_CALLBACK is_killed(cl_mem buffer, void *unused) { raise(SIGKILL); }
+
+static void CL_CALLBACK exits(cl_mem buffer, void *unused) { exit(4); }
+
 static void handler(int signal) { _exit(42); }
 
 int main(int count, char **arguments) {
     const char *ending = arguments[1];
-    if (!strcmp(ending, "own-handler")) signal(SIGSEGV, handler);
     set_up("saxpy");
-    if (!strcmp(ending, "abort")) {
-        OK(clSetMemObjectDestructorCallback(y, aborts, NULL));
+    /* A second argument makes so many calls that the trace is buffered. */
+    for (int call = 0; count > 2 && call < 5000; call++) OK(clFlush(queue));
+    if (!strcmp(ending, "own-handler")) signal(SIGSEGV, handler);
+    if (!strcmp(ending, "abort") || !strcmp(ending, "kill") || !strcmp(ending, "exit")) {
+        OK(clSetMemObjectDestructorCallback(y, *ending == 'a' ? aborts : *ending == 'k' ? is_killed : exits, NULL));
         clReleaseMemObject(y);
     } else if (!strcmp(ending, "fault") || !strcmp(ending, "own-handler")) {
         clEnqueueReadBuffer(queue, y, CL_TRUE, 0, BYTES, (void *)16, 0, NULL, NULL);
@@ -24,9 +30,15 @@ int main(int count, char **arguments) {
         raise(SIGTERM);
     } else if (!strcmp(ending, "fork")) {
         for (int child = 0; child < 2; child++) {
-            if (fork() == 0) exit(clGetPlatformIDs(1, &platform, NULL));
+            if (fork() == 0) exit(clRetainKernel(kernel));
             wait(NULL);
         }
+    } else if (!strcmp(ending, "close-all")) {
+        for (int descriptor = 3; descriptor < 1024; descriptor++) close(descriptor);
+        int own = fileno(fopen("own.txt", "w"));
+        for (int descriptor = 3; descriptor < 1024; descriptor++) dup2(own, descriptor);
+    } else if (!strcmp(ending, "close-stderr")) {
+        return fclose(stderr);
     } else if (!strcmp(ending, "no-wait")) {
         set_saxpy_arguments();
         cl_event event;

@@ -21,6 +21,9 @@ int main(void) {
     CHECK(clGetDeviceInfo(device, 0x4000, sizeof count, &count, NULL) == CL_INVALID_VALUE);
     CHECK(clGetPlatformInfo(platform, 0x4001, 0, NULL, &size) == CL_INVALID_VALUE);
     CHECK(!clGetExtensionFunctionAddressForPlatform(platform, "clNothingOfTheKind"));
+    cl_ulong time;
+    status = clGetHostTimer(device, &time);
+    CHECK(status == CL_SUCCESS || status == CL_INVALID_OPERATION);
     OK(clRetainDevice(device));
     for (int round = 0; round < 3; round++) OK(clReleaseDevice(device));
     CHECK(context = clCreateContextFromType(properties, CL_DEVICE_TYPE_ALL, NULL, NULL, NULL));

@@ -26,7 +26,9 @@ impl Outputs {
         }
         let opened = File::options().write(true).create(true).truncate(false).open(&path);
         let file = opened.map_err(|error| unwritable(given, error))?;
-        if !path.is_file() {
+        // A descriptor may lead to a regular file, which is then the shell's to empty or to keep.
+        let is_a_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
+        if is_a_descriptor || !path.is_file() {
             return Ok(path);
         }
         if self.files.iter().any(|other| is_same_file(&other.path, &path)) {

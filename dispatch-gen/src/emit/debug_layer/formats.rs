@@ -129,13 +129,15 @@ impl<'a> Formats<'a> {
     pub fn name_tables(&self) -> String {
         let mut tables = self.used.borrow().clone();
         tables.insert("ERRORS".into(), names::errors(self.registry));
+        tables.insert("QUERY_FUNCTIONS".into(), names::query_functions(self.registry));
         tables.insert("UNIQUE".into(), names::unique(self.registry));
         let statics = each(tables, |(table, names)| {
             let rows = each(names, |(value, name)| format!("({value:#X}, {name:?}),"));
             format!("pub static {table}: Names = Names(&[{rows}]);\n\n")
         });
         format!(
-            "\n//! The names of errors, enumerants and bits. `UNIQUE` has the values that mean the same everywhere.\n\n\
+            "\n//! The names of errors, enumerants and bits. `UNIQUE` has the values that mean the same everywhere.\n\
+             //! `QUERY_FUNCTIONS` names the function of each core query.\n\n\
              use crate::model::Names;\n\n{statics}"
         )
     }

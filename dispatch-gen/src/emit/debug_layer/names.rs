@@ -1,6 +1,6 @@
 //! Which names belong to which values.
 
-use registry_xml::{Enum, EnumValue, Registry};
+use registry_xml::{CType, Enum, EnumValue, Registry};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// From here up, Khronos gives each value one meaning in the whole API.
@@ -34,6 +34,20 @@ pub fn of_type<'a>(registry: &'a Registry, type_name: &str) -> Table<'a> {
     table(registry, |enumerant| {
         !is_unique(enumerant) && (enumerant.group == type_name || filed.contains(&enumerant.name))
     })
+}
+
+/// The core function that answers each core query.
+pub fn query_functions(registry: &Registry) -> Table<'_> {
+    let mut table = Table::new();
+    for command in registry.commands.iter().filter(|command| registry.core_version(&command.name).is_some()) {
+        let query = command.signature.parameters.iter().find(|parameter| parameter.name == "param_name");
+        let Some(CType::Named(type_name)) = query.map(|query| &query.ty) else { continue };
+        let blocks = registry.features.iter().flat_map(|feature| &feature.requires);
+        for name in blocks.filter(|block| block.comment == *type_name).flat_map(|block| &block.enums) {
+            table.extend(registry.enumerant(name).and_then(value).map(|value| (value, command.name.as_str())));
+        }
+    }
+    table
 }
 
 /// Of several names for one value, a core name beats an extension's, and then the first counts.

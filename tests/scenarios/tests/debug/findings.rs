@@ -33,6 +33,12 @@ scenarios![
     a_handle_in_place_of_its_address: HEADERS & POCL_3,
     a_context_that_its_queue_hands_back_is_a_warning: HEADERS & POCL_3,
     leaks_are_warnings_by_type_and_place: HEADERS & POCL_3,
+    a_value_in_place_of_its_address_does_not_crash_the_layer: HEADERS & POCL_3,
+    a_count_with_no_array: HEADERS & POCL_3,
+    a_query_of_another_function_is_no_probe: HEADERS & POCL_3,
+    an_event_with_no_times_gets_the_reason: HEADERS & POCL_3,
+    an_image_for_a_buffer: HEADERS & POCL_3,
+    places_are_told_apart_without_debug_information: HEADERS & POCL_3 & BINUTILS,
     devices_of_two_platforms: HEADERS & POCL_3,
     repeats_are_counted_for_each_place: HEADERS & POCL_3,
     the_manual_lists_each_id,
@@ -140,7 +146,7 @@ fn a_read_beyond_a_buffer(world: &World) {
 }
 
 fn a_rectangle_beyond_a_buffer(world: &World) {
-    check(world, "rectangle_bounds", ["error", "out-of-bounds"], &["end at 4001"]);
+    check(world, "rectangle_bounds", ["error", "out-of-bounds"], &["ends at 4001"]);
 }
 
 fn a_region_beyond_an_image(world: &World) {
@@ -206,6 +212,42 @@ fn a_context_that_its_queue_hands_back_is_a_warning(world: &World) {
 
 fn leaks_are_warnings_by_type_and_place(world: &World) {
     check(world, "leak", ["warning", "leak"], &["5 buffers (cl_mem) were never released"]);
+}
+
+fn a_value_in_place_of_its_address_does_not_crash_the_layer(world: &World) {
+    check(
+        world,
+        "value_for_its_address",
+        ["error", "bad-pointer"],
+        &["`arg_value` is 42", "then failed with CL_INVALID_ARG_SIZE"],
+    );
+}
+
+fn a_count_with_no_array(world: &World) {
+    check(world, "missing_array", ["error", "bad-pointer"], &["is 3, but `event_wait_list` is NULL"]);
+}
+
+fn a_query_of_another_function_is_no_probe(world: &World) {
+    check(world, "query_of_another_function", ["error", "call-failed"], &["is a query for clGetDeviceInfo"]);
+}
+
+fn an_event_with_no_times_gets_the_reason(world: &World) {
+    check(world, "no_times", ["error", "call-failed"], &["lacks CL_QUEUE_PROFILING_ENABLE"]);
+}
+
+fn an_image_for_a_buffer(world: &World) {
+    check(world, "image_for_buffer", ["error", "image-for-buffer"], &["must be a buffer, but it is image#3"]);
+}
+
+fn places_are_told_apart_without_debug_information(world: &World) {
+    rig::on(world, needs::POCL_3);
+    let program = build(world, "repeats", &[]);
+    std::process::Command::new("strip").args([&program, "-o", "stripped"]).ok();
+    run(world, "--validate=findings.json", &["./stripped"]).expect_code(0);
+    let findings = &read_json("findings.json")["findings"];
+    assert_eq!([&findings[0]["count"], &findings[1]["count"]], [1000, 1]);
+    let offset = format!("{:#x}", findings[0]["stack"][0]["offset"].as_u64().unwrap());
+    assert_contains(&std::process::Command::new("addr2line").args(["-e", &program, &offset]).ok(), &["repeats.c:5"]);
 }
 
 fn devices_of_two_platforms(world: &World) {

@@ -11,6 +11,7 @@ scenarios![
     on_mocks_of_both_kinds: HEADERS,
     many_threads_lose_no_line_and_no_command: HEADERS & POCL_3,
     an_unknown_function_may_reuse_a_dead_address: HEADERS & POCL_3,
+    a_type_that_cannot_be_measured_again_is_left_alone: HEADERS & POCL_3,
     it_works_on_debians_ocl_icd: HEADERS & POCL_3 & DEBIAN_LOADER,
     it_works_on_a_newer_ocl_icd: HEADERS & POCL_7 & ICD2_PEER,
     it_works_on_khronos_loader: HEADERS & POCL_7 & KHRONOS_LOADER,
@@ -72,6 +73,11 @@ fn an_unknown_function_may_reuse_a_dead_address(world: &World) {
     rig::on(world, needs::POCL_3);
     world.set("OPENCL_LAYERS", world.compile("cc", "debug/vendor_layer.c", "vendor.so", &["-shared", "-fPIC"]));
     assert_sound(world, "vendor_function");
+}
+
+fn a_type_that_cannot_be_measured_again_is_left_alone(world: &World) {
+    rig::on(world, needs::POCL_3);
+    assert_eq!(run(world, "--validate", &[&build(world, "own_types", &[])]).expect_code(0).stderr, "");
 }
 
 /// With the variables alone.

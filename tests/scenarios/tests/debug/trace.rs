@@ -9,6 +9,8 @@ scenarios![
     extension_functions_have_the_parameters_of_their_revision: HEADERS & POCL_3 & POCL_7,
     each_driver_keeps_its_own_extension_function,
     a_crash_names_the_running_call: HEADERS & POCL_3,
+    an_ending_with_no_signal_to_catch_names_the_call_too: HEADERS & POCL_3,
+    a_programs_own_files_are_never_written: HEADERS,
     a_programs_own_signal_handling_is_kept: HEADERS & POCL_3,
     the_trace_bit_of_ocl_icd_traces: HEADERS,
     each_process_has_a_file_of_its_own: HEADERS,
@@ -108,13 +110,32 @@ fn a_crash_names_the_running_call(world: &World) {
         ("--trace=trace.txt", "fault", ["signal 11 arrived during", "clEnqueueReadBuffer(command_queue=queue#1,"]),
         ("--trace=trace.txt", "abort", ["signal 6 arrived during", "clReleaseMemObject(memobj=buffer#2)"]),
         ("--trace=trace.txt --trace-filter clCreate*", "fault", ["signal 11", "clEnqueueReadBuffer"]),
-        ("--trace=trace.txt", "terminate", ["clCreateBuffer", "buffer#2"]),
+        ("--trace=trace.txt", "terminate", ["clFlush", "CL_SUCCESS"]),
     ] {
-        assert_eq!(run(world, flags, &[&program, ending]).code, None, "{ending}");
+        assert_eq!(run(world, flags, &[&program, ending, "buffered"]).code, None, "{ending}");
         let trace = world.read("trace.txt");
         assert_contains(&trace, &["= buffer#2"]);
+        assert!(flags.contains("filter") || trace.matches("clFlush(").count() >= 5000);
         assert_contains(trace.lines().last().unwrap(), &last_words);
     }
+}
+
+fn an_ending_with_no_signal_to_catch_names_the_call_too(world: &World) {
+    rig::on(world, needs::POCL_3);
+    let program = build(world, "endings", &[]);
+    for (command, code) in [(&[&program, "kill"][..], None), (&[&program, "exit", "buffered"], Some(4))] {
+        assert_eq!(run(world, "--trace=trace.txt", command).code, code);
+        assert!(world.read("trace.txt").trim_end().ends_with(" clReleaseMemObject(memobj=buffer#2)"), "{command:?}");
+    }
+}
+
+fn a_programs_own_files_are_never_written(world: &World) {
+    rig::on_a_mock(world, Script::new("a"));
+    let program = build(world, "endings", &[]);
+    let ran = run(world, "--trace=trace.txt --validate=findings.json", &[&program, "close-all"]).expect_code(0);
+    assert_contains(&ran.stderr, &["cannot write", "trace.txt"]);
+    assert_eq!(world.read("own.txt"), "");
+    assert_contains(&run(world, "--validate", &[&program, "close-stderr"]).stderr, &["never released"]);
 }
 
 fn a_programs_own_signal_handling_is_kept(world: &World) {
@@ -143,6 +164,9 @@ fn each_process_has_a_file_of_its_own(world: &World) {
     let mut lengths: Vec<_> = files(world, "trace.").into_iter().map(count_lines).collect();
     lengths.sort();
     assert_eq!(lengths, [1, 1, 1, 1, 16, 16, 16]);
+    let knows_the_kernel = |file| std::fs::read_to_string(file).unwrap().contains("(kernel=kernel#1 ");
+    assert!(files(world, "trace.").into_iter().all(knows_the_kernel));
+    assert!(files(world, "findings.").into_iter().all(|file| rig::read_json(file)["warnings"] == 0));
     for start in ["timeline.", "findings."] {
         assert_eq!(files(world, start).into_iter().map(rig::read_json).count(), 7);
     }
