@@ -13,7 +13,7 @@ Summary:        OpenCL ICD loader
 # The project's own licence, and those of the crates in THIRD-PARTY.
 License:        Apache-2.0 AND MIT AND ISC AND Unicode-3.0
 Source0:        %{name}-%{version}.tar.gz
-BuildRequires:  binutils, cargo >= 1.85, debugedit, gcc, make
+BuildRequires:  binutils, cargo >= 1.85, gcc, make
 Provides:       ocl-icd = 2.3.5, ocl-icd%{?_isa} = 2.3.5
 # Each names its architecture, so that the 32-bit and the 64-bit package can be installed together.
 Conflicts:      ocl-icd%{?_isa}, OpenCL-ICD-Loader%{?_isa}
@@ -62,12 +62,12 @@ package does not replace the system's.
 
 %install
 %{flags} make install DESTDIR=%{buildroot} %{settings}
-# Two debug packages cannot hold one build ID, so the tools' copy of the loader gets its own.
-debugedit --build-id --build-id-seed=private %{buildroot}%{_libdir}/ocl-loader/libOpenCL.so.1
 
 %check
 packaging/check-exports %{buildroot}%{_libdir}/libOpenCL.so.1 libOpenCL.so.1
 packaging/check-exports %{buildroot}%{_libdir}/libOpenCL.a
+
+%{?ldconfig_scriptlets}
 
 %files
 %license %{_datadir}/licenses/ocl-loader
