@@ -6,39 +6,40 @@ use super::journal::{self, Case};
 use super::judgement::{Judgement, Stop, fail, skip};
 use std::cell::RefCell;
 use std::collections::HashSet;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::time::{Duration, Instant};
-use std::{sync::Barrier, thread};
 
-const THREADS: usize = 4;
-/// The threads race for at least this long, and until each has made `LEAST_ROUNDS` calls.
-const RACE_TIME: Duration = Duration::from_millis(20);
-const LEAST_ROUNDS: usize = 2;
+/// One call of a command. A failure says what is wrong with the object that it gave.
+pub type Trial<'a> = &'a dyn Fn() -> Result<(), Stop>;
 
 pub struct Examiner<'a> {
     pub device: &'a DeviceUnderTest<'a>,
-    /// If the calls are made on several threads at once, the commands that have had their turn.
-    raced: Option<RefCell<HashSet<&'static str>>>,
+    survey: Option<Survey<'a>>,
+}
+
+/// Hands the first call of each command to a rule, which makes it as it sees fit.
+struct Survey<'a> {
+    take: &'a dyn Fn(Case, Trial),
+    commands_seen: RefCell<HashSet<&'static str>>,
 }
 
 impl<'a> Examiner<'a> {
     pub fn new(device: &'a DeviceUnderTest) -> Result<Self, Stop> {
         device.platform.require_dispatch_data()?;
-        Ok(Examiner { device, raced: None })
+        Ok(Examiner { device, survey: None })
     }
 
-    /// An examiner that makes the first call of each command on several threads at once, and no other calls.
-    pub fn racing(device: &'a DeviceUnderTest) -> Result<Self, Stop> {
-        Ok(Examiner { raced: Some(RefCell::default()), ..Self::new(device)? })
+    /// An examiner that judges nothing itself, and gives `take` one call of each command.
+    pub fn surveying(device: &'a DeviceUnderTest, take: &'a dyn Fn(Case, Trial)) -> Result<Self, Stop> {
+        Ok(Examiner { survey: Some(Survey { take, commands_seen: RefCell::default() }), ..Self::new(device)? })
     }
 
-    pub fn is_racing(&self) -> bool {
-        self.raced.is_some()
+    /// If so, a command's further variants need no preparation.
+    pub fn is_surveying(&self) -> bool {
+        self.survey.is_some()
     }
 
     /// Examines a command that makes an object. `how` says what sets this call apart from the command's others.
     ///
-    /// When the examiner is racing, `make` runs on several threads at once. It may only read what it captures.
+    /// In a survey, `make` may run on several threads at once. It may only read what it captures.
     pub fn made_by<F: Copy, T: Object>(
         &self,
         command: Command<F>,
@@ -81,19 +82,17 @@ impl<'a> Examiner<'a> {
         examine: impl Fn(F, Variant) -> Result<(), Stop>,
     ) {
         for &variant in command.variants() {
-            let mut conditions = vec![variant.name, how];
-            if let Some(raced) = &self.raced {
-                if !raced.borrow_mut().insert(command.name) {
-                    return;
+            let case = Case::of(command.name).giving(handle);
+            if let Some(survey) = &self.survey {
+                if survey.commands_seen.borrow_mut().insert(command.name) {
+                    let function = self.device.function(command);
+                    (survey.take)(case, &|| examine(function.clone()?, variant));
                 }
-                conditions = vec!["on several threads at once"];
+                return;
             }
-            conditions.retain(|condition| !condition.is_empty());
-            examine_case(Case::of(command.name).with_variant(&conditions.join("; ")).giving(handle), || {
-                let function = self.device.function(command)?;
-                let call = || examine(function, variant);
-                if self.is_racing() { race(command.name, &call) } else { call() }
-            });
+            let glue = if variant.name.is_empty() || how.is_empty() { "" } else { "; " };
+            let case = case.with_variant(&format!("{}{glue}{how}", variant.name));
+            examine_case(case, || examine(self.device.function(command)?, variant));
         }
     }
 }
@@ -122,50 +121,4 @@ pub fn require_all_sound<T>(header: ExpectedHeader, objects: &[*mut T]) -> Resul
         return skip("the driver gave no object");
     }
     objects.iter().try_for_each(|&object| require_sound(header, object))
-}
-
-struct SharedCall<'a>(&'a dyn Fn() -> Result<(), Stop>);
-
-// SAFETY: the calls that are raced only read what they capture, and OpenCL's handles may be used on any thread.
-unsafe impl Sync for SharedCall<'_> {}
-
-impl SharedCall<'_> {
-    fn run(&self) -> Result<(), Stop> {
-        (self.0)()
-    }
-}
-
-/// Repeats a call on several threads, if it passes on one.
-fn race(function: &str, call: &dyn Fn() -> Result<(), Stop>) -> Result<(), Stop> {
-    match journal::preparing(function, call) {
-        Err(Stop::Fail(_)) => return skip("its object is wrong on one thread too"),
-        alone => alone?,
-    }
-    let (call, start) = (&SharedCall(call), Barrier::new(THREADS));
-    let (threads_served, has_stopped) = (AtomicUsize::new(0), AtomicBool::new(false));
-    let run = || {
-        start.wait();
-        let (began, mut rounds) = (Instant::now(), 0);
-        while !has_stopped.load(Relaxed) && (threads_served.load(Relaxed) < THREADS || began.elapsed() < RACE_TIME) {
-            if let Err(stop) = call.run() {
-                has_stopped.store(true, Relaxed);
-                return Some(stop);
-            }
-            rounds += 1;
-            if rounds == LEAST_ROUNDS {
-                threads_served.fetch_add(1, Relaxed);
-            }
-        }
-        None
-    };
-    let stops: Vec<Stop> = journal::holding_stage(|| {
-        thread::scope(|scope| {
-            let threads: Vec<_> = (0..THREADS).map(|_| scope.spawn(run)).collect();
-            threads.into_iter().filter_map(|thread| thread.join().ok().flatten()).collect()
-        })
-    });
-    match stops.into_iter().max_by_key(|stop| matches!(stop, Stop::Fail(_))) {
-        Some(stop) => Err(stop),
-        None => Ok(()),
-    }
 }

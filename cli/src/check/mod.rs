@@ -47,10 +47,7 @@ pub fn command(context: &Context, check: &Check) -> Result<ExitCode> {
     if check.in_process && (drivers.len(), policy.chosen.len()) != (1, 1) {
         bail!(WrongUse("--in-process takes one driver, and one rule in --only".into()));
     }
-    let children = match check.jobs {
-        Some(jobs) => context.children.with_jobs(jobs),
-        None => context.children.clone(),
-    };
+    let children = schedule::Children::new(context, check.jobs);
     let mut checked = Vec::new();
     for driver in &drivers {
         let loader = context.loader.as_deref();

@@ -6,13 +6,45 @@ use super::judgement::{fail, skip};
 use super::rule::{Role, Rule};
 use super::{rules, transcript::Transcript};
 use crate::child::{Ending, Job, Outcome, Runner, Variables};
+use crate::context::Context;
 use anyhow::Result;
 use icd_scan::{discovery::Candidate, text::printable};
-use std::path::Path;
+use std::{num::NonZeroUsize, path::Path, time::Duration};
 
 /// A rule goes on in a new process after the driver has died in one of its functions, up to these limits.
 const MOST_DEATHS: usize = 8;
 const MOST_HANGS: usize = 2;
+
+/// These run a compiler, which takes long on a busy machine with nothing in its cache.
+const COMPILING: [&str; 5] =
+    ["clBuildProgram", "clCompileProgram", "clLinkProgram", "clEnqueueNDRangeKernel", "clEnqueueTask"];
+const COMPILER_TIMEOUT: Duration = Duration::from_secs(120);
+
+pub struct Children {
+    usual: Runner,
+    /// For a second try after a compiler has run out of time. None if the user has set the timeout.
+    patient: Option<Runner>,
+}
+
+impl Children {
+    pub fn new(context: &Context, jobs: Option<NonZeroUsize>) -> Self {
+        let usual = match jobs {
+            Some(jobs) => context.children.with_jobs(jobs),
+            None => context.children.clone(),
+        };
+        Children { usual, patient: if context.timeout_is_given { None } else { Some(Runner::new(COMPILER_TIMEOUT)) } }
+    }
+
+    fn run(&self, request: &Request) -> Result<Outcome<bool>> {
+        let job = Job::Check(serde_json::to_value(request)?);
+        let outcome = self.usual.run(&job)?;
+        let was_compiling = outcome.stage.split([' ', '(', ')']).any(|word| COMPILING.contains(&word));
+        match (&self.patient, &outcome.ending) {
+            (Some(patient), Ending::Hung(_)) if was_compiling => patient.run(&job),
+            _ => Ok(outcome),
+        }
+    }
+}
 
 struct Run {
     transcript: Transcript,
@@ -32,14 +64,14 @@ struct Death {
 ///
 /// The gates run first, so that a driver that dies early costs one timeout and fails one rule.
 pub fn run_in_children(
-    children: &Runner,
+    children: &Children,
     driver: &Candidate,
     loader: Option<&Path>,
     chosen: &[&'static Rule],
 ) -> Result<Vec<Transcript>> {
     let doing = format!("Checking {}", printable(&driver.name()));
     let run_all = |rules: &[&'static Rule]| {
-        children.for_each(&doing, rules, |rule| run_rule(children, rule, &driver.library, loader))
+        children.usual.for_each(&doing, rules, |rule| run_rule(children, rule, &driver.library, loader))
     };
 
     let mut runs: Vec<Run> = Vec::new();
@@ -90,7 +122,7 @@ fn assign_blame(Run { mut transcript, deaths }: Run, is_blamed_elsewhere: impl F
     transcript
 }
 
-fn run_rule(children: &Runner, rule: &'static Rule, library: &Path, loader: Option<&Path>) -> Result<Run> {
+fn run_rule(children: &Children, rule: &'static Rule, library: &Path, loader: Option<&Path>) -> Result<Run> {
     let mut run = Run { transcript: Transcript::new(rule), deaths: Vec::new() };
     let mut request = Request {
         rule: rule.id.into(),
@@ -99,7 +131,7 @@ fn run_rule(children: &Runner, rule: &'static Rule, library: &Path, loader: Opti
         fatal_functions: Vec::new(),
     };
     loop {
-        let mut outcome: Outcome<bool> = children.run(&Job::Check(serde_json::to_value(&request)?))?;
+        let mut outcome = children.run(&request)?;
         let entries = outcome.posts.drain(..).filter_map(|post| serde_json::from_value(post).ok());
         let open_case = run.transcript.read(entries);
         // After a death, the words of the process that died are the ones that matter.
@@ -111,11 +143,13 @@ fn run_rule(children: &Runner, rule: &'static Rule, library: &Path, loader: Opti
             return Ok(run);
         }
 
+        let is_hang = matches!(outcome.ending, Ending::Hung(_));
+        let advice = if is_hang { " (if it is only slow, raise --timeout or lower --jobs)" } else { "" };
         let death = Death {
             case: open_case.unwrap_or_default(),
             preparation: journal::prepared_step(&outcome.stage).map(String::from),
-            mishap: format!("it {}", outcome.mishap()),
-            is_hang: matches!(outcome.ending, Ending::Hung(_)),
+            mishap: format!("it {}{advice}", outcome.mishap()),
+            is_hang,
         };
         let function = death.preparation.clone().unwrap_or_else(|| death.case.subject.clone());
         run.deaths.push(death);

@@ -153,6 +153,8 @@ unsafe fn value(call: &Call, name: cl_uint) -> Option<Vec<u8>> {
         | CL_PROGRAM_REFERENCE_COUNT
         | CL_KERNEL_REFERENCE_COUNT
         | CL_EVENT_REFERENCE_COUNT => number(1 + RETAINED.lock().unwrap().get(&first_argument(call)).unwrap_or(&0)),
+        CL_PROGRAM_BUILD_STATUS => number(CL_BUILD_SUCCESS as u32),
+        CL_KERNEL_ARG_ADDRESS_QUALIFIER => number(CL_KERNEL_ARG_ADDRESS_GLOBAL),
         CL_PROGRAM_BINARY_SIZES | CL_IMAGE_WIDTH => word(1),
         CL_PROGRAM_BINARIES => return Some(word(*call.pointer::<usize>("param_value").as_ref()?)),
         CL_DEVICE_PLATFORM => word(PLATFORMS[0].handle::<c_void>() as usize),

@@ -59,7 +59,13 @@ static word give_bare_object(ANY_PARAMETERS) {
     struct header **place = getenv("SHIM_OUTPUT") ? (void *)arguments[atoi(setting("SHIM_OUTPUT"))] : &result;
     int is_due = makes("bare") || (makes("race") && has_company) || (makes("thread-local") && !has_set_data);
     int has_succeeded = !getenv("SHIM_OUTPUT") || (cl_int)result == CL_SUCCESS;
-    if (is_due && has_succeeded && meets_condition(arguments) && place && *place) (*place)->data = NULL;
+    if (!has_succeeded || !meets_condition(arguments) || !place || !*place) return result;
+    if (is_due) (*place)->data = NULL;
+    if (makes("remembers-data")) {
+        static void *first_data;
+        if (!first_data) first_data = (*place)->data;
+        (*place)->data = first_data;
+    }
     return result;
 }
 
@@ -123,7 +129,9 @@ static void spoil_table(void) {
         if (!is_tag && makes("empty-table")) table[slot] = NULL;
         if (is_meant && makes("empty-slot")) table[slot] = NULL;
         if (is_meant && makes("table-needs-data")) table[slot] = need_dispatch_data;
-        if (is_meant && makes("wrong-everywhere")) table[slot] = own_function(setting("SHIM_OTHER"));
+        if (is_meant && (makes("wrong-slot") || makes("wrong-everywhere"))) {
+            table[slot] = own_function(setting("SHIM_OTHER"));
+        }
     }
     ((struct header *)platform)->table = table;
 }
@@ -134,7 +142,7 @@ static void spoil_table(void) {
 static void *function_address(cl_platform_id id, const char *name) {
     if (id != platform) return NULL;
     if (!strcmp(name, setting("SHIM_FUNCTION"))) {
-        if (makes("bare") || makes("race") || makes("thread-local")) return give_bare_object;
+        if (makes("bare") || makes("race") || makes("thread-local") || makes("remembers-data")) return give_bare_object;
         if (makes("callback")) return register_callback;
         if (makes("wrong-function") || makes("wrong-everywhere")) return sound_function(setting("SHIM_OTHER"));
     }

@@ -84,6 +84,7 @@ fn objects_without_data() -> Vec<Mistake> {
         bare("clGetCommandQueueInfo", "objects.queried")
             .with("OUTPUT", 3)
             .when(default_queue, "CL_QUEUE_DEVICE_DEFAULT"),
+        bare("clCreateBuffer", "objects.buffer").when(flag(1, CL_MEM_HOST_NO_ACCESS), "CL_MEM_HOST_NO_ACCESS"),
         callback("clSetEventCallback", 2),
         Mistake { needs_compiler: true, ..callback("clBuildProgram", 4) },
         mistake("lazy-device", "objects.lazy-device", "CL_CONTEXT_DEVICES before any device is listed"),
@@ -104,12 +105,15 @@ fn broken_handshakes() -> Vec<Mistake> {
         everywhere("clReleaseMemObject", "clRetainMemObject"),
         everywhere("clEnqueueWriteBuffer", "clEnqueueReadBuffer"),
         everywhere("clFinish", "clFlush"),
+        everywhere("clWaitForEvents", "clUnloadPlatformCompiler"),
         mistake("empty-table", "icd2.old-table", "the table holds the tags and no function"),
         mistake_in("empty-slot", "clCreateSubBuffer", "icd2.old-table"),
-        mistake_in("table-needs-data", "clCreateBuffer", "icd2.old-table"),
+        mistake_in("table-needs-data", "clCreateBuffer", "icd2.old-loader"),
+        wrong("wrong-slot", "clFinish", "clFlush", "icd2.old-loader"),
+        mistake_in("remembers-data", "clCreateSubBuffer", "icd2.data-again"),
         mistake("refuses-again", "icd2.data-again", "gave CL_INVALID_OPERATION"),
         mistake("aborts-again", "icd2.data-again", "SIGABRT while in clIcdSetPlatformDispatchDataKHR"),
-        mistake("stale-device", "icd2.data-again", "a cl_device_id has the dispatch data"),
+        mistake("stale-device", "icd2.data-again", "clGetDeviceIDs (after the data was set again)"),
     ]
 }
 

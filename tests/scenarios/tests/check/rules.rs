@@ -9,7 +9,7 @@ scenarios![
     each_defect_fails_its_rule_and_no_other,
     every_way_of_making_an_object_is_examined,
     each_platform_needs_dispatch_data_of_its_own,
-    only_what_the_specification_demands_is_an_error,
+    what_the_specification_leaves_open_is_a_warning,
 ];
 
 const ACQUIRE: &str = "clEnqueueAcquireExternalMemObjectsKHR";
@@ -93,6 +93,8 @@ fn defects() -> Vec<(&'static str, Script, &'static str)> {
         ("icd2.core-functions", sound().icd2().lacking("clSVMFree"), "NULL: clSVMFree"),
         ("icd2.unknown-name", two(ResolvesAnyName), "resolves"),
         ("icd2.invalid-platform", two(AcceptsAnyPlatform), "forged"),
+        ("icd2.effects", sound().icd2().failing("clEnqueueCopyImageToBuffer", CL_INVALID_MEM_OBJECT), "valid objects"),
+        ("icd2.effects", two(Refuses(CL_PROGRAM_BUILD_STATUS)), "clGetProgramBuildInfo"),
         ("icd2.old-table", Script::new("a").icd2(), "the tags and no function"),
         ("objects.platform", two(DropsDispatchData), "dispatch data 0x0"),
         ("objects.command-event", two(BareObjectFrom("clEnqueueFillImage".into())), "clEnqueueFillImage"),
@@ -127,7 +129,7 @@ fn defects() -> Vec<(&'static str, Script, &'static str)> {
 /// These have their defects in `mistakes`.
 const PLANTED: [&str; 7] = [
     "icd2.addresses",
-    "icd2.effects",
+    "icd2.old-loader",
     "icd2.data-again",
     "objects.callback",
     "objects.threads",
@@ -189,9 +191,9 @@ fn each_platform_needs_dispatch_data_of_its_own(world: &World) {
     );
 }
 
-fn only_what_the_specification_demands_is_an_error(world: &World) {
+fn what_the_specification_leaves_open_is_a_warning(world: &World) {
     let rules = scan(world, &["check", "--list", "--json"]).json()["rules"].take();
-    for id in ["conduct.unloads", "entry.repeatable", "icd2.extension-version", "icd2.old-table"] {
+    for id in ["conduct.unloads", "entry.repeatable", "icd2.extension-version", "icd2.old-loader"] {
         assert_eq!(row(&rules, "id", id)["severity"], "warning");
     }
 }

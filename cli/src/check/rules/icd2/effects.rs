@@ -1,13 +1,15 @@
 //! That the functions from the address query do what their names say.
 //!
-//! A wrong function of another shape crashes the rules that call it. These cases are for the functions that have a
-//! twin of the same shape, which would go unnoticed there.
+//! A wrong function of another shape crashes the rules that call it, or refuses a handle that is valid. One with a twin
+//! of the same shape shows only in its effect.
 
 use crate::check::api::{Command, Object, commands::*, constants::*, host_memory};
 use crate::check::driver::{DeviceUnderTest, IMAGE_SIDE, KERNEL_SOURCE, given, stored, succeeded};
+use crate::check::examiner::Trial;
 use crate::check::journal::{self, Case};
 use crate::check::judgement::{Judgement, PASSED, Stop, fail, skip};
 use crate::check::rule::{PLATFORM_INFO, Rule, Severity::Error, Test};
+use crate::check::rules::objects::survey;
 use cl_abi::*;
 use std::ptr::{null, null_mut};
 use std::{thread, time::Duration};
@@ -61,8 +63,80 @@ fn effects(device: &DeviceUnderTest) -> Judgement {
     });
 
     twin_commands(device, context, queue, buffer);
-    journal::try_case(Case::of("clFinish"), || finish_waits(device, context, buffer));
+    // SAFETY: see `driver`.
+    unsafe {
+        waits(device, "clFinish", context, |queue, _| (cl.clFinish)(queue));
+        waits(device, "clWaitForEvents", context, |_, event| (cl.clWaitForEvents)(1, &event));
+    }
+    other_calls(device, context, buffer);
+    survey::each_maker(device, &takes_valid_handles)?;
     PASSED
+}
+
+/// The refusals of a function that has taken one kind of object for another.
+const WRONG_KIND: [cl_int; 6] = [
+    CL_INVALID_CONTEXT,
+    CL_INVALID_COMMAND_QUEUE,
+    CL_INVALID_MEM_OBJECT,
+    CL_INVALID_PROGRAM,
+    CL_INVALID_KERNEL,
+    CL_INVALID_EVENT,
+];
+
+fn takes_valid_handles(case: Case, trial: Trial) {
+    let name = &case.subject;
+    journal::try_case(Case::of(name).with_variant("with valid objects"), || {
+        let outcome = journal::preparing(name, trial);
+        match (WRONG_KIND.into_iter().find(|&status| succeeded(status) == outcome), outcome) {
+            (Some(status), _) => fail(format!("{name} gave {} for valid objects", Status(status))),
+            (None, Err(skipped @ Stop::Skip(_))) => Err(skipped),
+            (None, _) => Ok(name.clone()),
+        }
+    });
+}
+
+/// Calls that give no object, and that a driver has to accept.
+fn other_calls(device: &DeviceUnderTest, context: cl_context, buffer: cl_mem) {
+    let (cl, id, program) = (device.cl, device.id(), device.built_program(context));
+    let kernel = program.clone().and_then(|program| device.kernel(program, buffer));
+    let (mut answer, mut count) = ([0u64; 4], 0);
+    let (room, out) = (size_of_val(&answer), answer.as_mut_ptr().cast());
+    // SAFETY: see `driver`.
+    unsafe {
+        accepts("clGetProgramBuildInfo", || {
+            Ok((cl.clGetProgramBuildInfo)(program?, id, CL_PROGRAM_BUILD_STATUS, room, out, null_mut()))
+        });
+        accepts("clGetKernelWorkGroupInfo", || {
+            Ok((cl.clGetKernelWorkGroupInfo)(kernel.clone()?, id, CL_KERNEL_WORK_GROUP_SIZE, room, out, null_mut()))
+        });
+        accepts("clGetKernelArgInfo", || {
+            device.require_version(Version::new(1, 2))?;
+            Ok((cl.clGetKernelArgInfo)(kernel.clone()?, 0, CL_KERNEL_ARG_ADDRESS_QUALIFIER, room, out, null_mut()))
+        });
+        accepts("clSetKernelArgSVMPointer", || Ok((cl.clSetKernelArgSVMPointer)(kernel?, 0, device.svm(context)?)));
+        accepts("clGetSupportedImageFormats", || {
+            device.require(CL_DEVICE_IMAGE_SUPPORT, "images")?;
+            Ok((cl.clGetSupportedImageFormats)(
+                context,
+                CL_MEM_READ_ONLY,
+                CL_MEM_OBJECT_IMAGE2D,
+                0,
+                null_mut(),
+                &mut count,
+            ))
+        });
+    }
+}
+
+fn accepts(name: &str, call: impl FnOnce() -> Result<cl_int, Stop>) {
+    journal::try_case(Case::of(name), || match call()? {
+        CL_SUCCESS | CL_KERNEL_ARG_INFO_NOT_AVAILABLE => Ok(name.into()),
+        // A function that the driver lacks has its own rule.
+        status @ (CL_OUT_OF_RESOURCES | CL_OUT_OF_HOST_MEMORY | CL_INVALID_OPERATION) => {
+            skip(format!("{name} gave {}", Status(status)))
+        }
+        status => fail(format!("{name} gave {} for valid arguments", Status(status))),
+    });
 }
 
 impl<T> Query<T> {
@@ -172,26 +246,30 @@ fn tell_apart<F: Copy>(device: &DeviceUnderTest, twins: Twins<F>, enqueue: impl 
     }
 }
 
-/// Holds a command back for a moment, which `clFlush` would not wait for.
-fn finish_waits(device: &DeviceUnderTest, context: cl_context, buffer: cl_mem) -> Judgement {
-    let (cl, queue, target) = (device.cl, device.queue(context, 0)?, device.buffer(context)?);
-    let hold = device.user_event(context)?;
-    let hold_address = hold as usize;
-    thread::spawn(move || {
-        thread::sleep(Duration::from_millis(100));
+/// Holds a command back for a moment, and sees whether `wait` returns before the command has run.
+fn waits(
+    device: &DeviceUnderTest,
+    name: &str,
+    context: cl_context,
+    wait: impl Fn(cl_command_queue, cl_event) -> cl_int,
+) {
+    let cl = device.cl;
+    journal::try_case(Case::of(name), || {
+        let (queue, hold) = (device.queue(context, 0)?, device.user_event(context)?);
+        let (source, target, hold_address) = (device.buffer(context)?, device.buffer(context)?, hold as usize);
+        thread::spawn(move || {
+            thread::sleep(Duration::from_millis(100));
+            // SAFETY: see `driver`.
+            unsafe { (cl.clSetUserEventStatus)(hold_address as cl_event, CL_COMPLETE) }
+        });
         // SAFETY: see `driver`.
-        unsafe { (cl.clSetUserEventStatus)(hold_address as cl_event, CL_COMPLETE) }
-    });
-    // SAFETY: see `driver`.
-    let event = unsafe {
-        let copy = || stored!(cl.clEnqueueCopyBuffer => queue, buffer, target, 0, 0, 4, 1, &hold);
+        let copy = || unsafe { stored!(cl.clEnqueueCopyBuffer => queue, source, target, 0, 0, 4, 1, &hold) };
         let event = given("clEnqueueCopyBuffer", copy)?;
-        query::check((cl.clFinish)(queue)).or_else(|error| fail(format!("clFinish gave {error}")))?;
-        event
-    };
-    match query_of!(cl.clGetEventInfo, CL_EVENT_COMMAND_EXECUTION_STATUS).ask(event) {
-        Ok(status) if status as cl_int > CL_COMPLETE => fail("clFinish returned before its queue's command had run"),
-        Ok(_) => Ok("clFinish".into()),
-        Err(error) => skip(format!("CL_EVENT_COMMAND_EXECUTION_STATUS gave {error}")),
-    }
+        query::check(wait(queue, event)).or_else(|error| fail(format!("{name} gave {error}")))?;
+        match query_of!(cl.clGetEventInfo, CL_EVENT_COMMAND_EXECUTION_STATUS).ask(event) {
+            Ok(status) if status as cl_int > CL_COMPLETE => fail(format!("{name} returned before the command had run")),
+            Ok(_) => Ok(name.into()),
+            Err(error) => skip(format!("CL_EVENT_COMMAND_EXECUTION_STATUS gave {error}")),
+        }
+    });
 }

@@ -1,13 +1,14 @@
 //! That an ICD 2 driver also serves a second loader, and a loader that knows only ICD 1.
 
 use crate::check::api::Object;
-use crate::check::driver::{DeviceUnderTest, KERNEL_SOURCE, PlatformUnderTest, table_of};
-use crate::check::examiner::require_sound;
+use crate::check::driver::{DeviceUnderTest, KERNEL_SOURCE, PlatformUnderTest, given, table_of};
+use crate::check::examiner::{Trial, examine_case};
 use crate::check::journal::{self, Case};
 use crate::check::judgement::{Judgement, PASSED, Stop, fail, skip};
 use crate::check::rule::{INFERRING, Rule, Severity::*, Test};
-use crate::check::rules::slots;
+use crate::check::rules::{objects::survey, slots};
 use cl_abi::*;
+use std::{cell::RefCell, collections::HashSet};
 
 const SET_DATA: &str = "clIcdSetPlatformDispatchDataKHR";
 
@@ -21,17 +22,30 @@ pub const RULES: &[Rule] = &[
     ),
     Rule::new(
         "icd2.old-table",
+        Error,
+        INFERRING,
+        "Every object's table holds the functions beside the tags, since a loader without ICD 2 calls through it.",
+        Test::Devices(old_table),
+    ),
+    Rule::new(
+        "icd2.old-loader",
         Warning,
         INFERRING,
-        "For loaders without ICD 2, the table holds the functions too, and they work with no dispatch data.",
-        Test::BeforeData(old_table),
+        "The table's functions are the right ones, and they work with no dispatch data.",
+        Test::BeforeData(old_loader),
     ),
 ];
 
 fn data_again(platform: &PlatformUnderTest) -> Judgement {
     let set_data = platform.require_icd2()?.set_data;
     platform.require_dispatch_data()?;
-    let all_data_is_sound = new_objects_are_sound(platform).is_ok();
+    // A driver may remember the data from a function's first call. An object that is wrong now has a rule of its own.
+    let unsound = RefCell::new(HashSet::new());
+    on_each_maker(platform, &|case, trial| {
+        if given(&case.subject, trial).is_err() {
+            unsound.borrow_mut().insert(case.subject);
+        }
+    });
 
     let is_taken_again = journal::try_case(Case::of(SET_DATA).with_variant("with the same value"), || {
         // SAFETY: see `driver`.
@@ -41,16 +55,26 @@ fn data_again(platform: &PlatformUnderTest) -> Judgement {
     if !is_taken_again {
         return PASSED;
     }
+    let mut with_new_data = None;
     journal::try_case(Case::of(SET_DATA).with_variant("with a new value"), || {
         let again = platform.with_new_dispatch_data();
         require_taken(&again, again.data_status.unwrap_or(CL_SUCCESS))?;
-        // An object that was wrong before has a rule of its own.
-        if all_data_is_sound {
-            new_objects_are_sound(&again)?;
-        }
+        with_new_data = Some(again);
         PASSED
     });
+    if let Some(again) = with_new_data {
+        on_each_maker(&again, &|case, trial| {
+            if !unsound.borrow().contains(&case.subject) {
+                examine_case(case.with_variant("after the data was set again"), trial);
+            }
+        });
+    }
     PASSED
+}
+
+fn on_each_maker(platform: &PlatformUnderTest, take: &dyn Fn(Case, Trial)) {
+    // A platform with no device has only its own data to show.
+    _ = DeviceUnderTest::each(platform, &|device| survey::each_maker(device, take).and(PASSED));
 }
 
 fn require_taken(platform: &PlatformUnderTest, status: cl_int) -> Judgement {
@@ -61,17 +85,6 @@ fn require_taken(platform: &PlatformUnderTest, status: cl_int) -> Judgement {
         Some(fault) => fail(format!("after a second call of {SET_DATA}, the platform {fault}")),
         None => PASSED,
     }
-}
-
-fn new_objects_are_sound(platform: &PlatformUnderTest) -> Result<(), Stop> {
-    for device in platform.devices() {
-        for (handle, object) in one_of_each_kind(&DeviceUnderTest { platform, cl: platform.cl, device }) {
-            if let Err(fault) = require_sound(platform.header, object) {
-                return fail(format!("after a second call of {SET_DATA}, a {handle} {}", fault.text()));
-            }
-        }
-    }
-    Ok(())
 }
 
 /// The device, and a new object of each other kind that it can make.
@@ -97,29 +110,64 @@ fn one_of_each_kind(device: &DeviceUnderTest) -> Vec<(&'static str, *mut c_void)
     objects.into_iter().flatten().collect()
 }
 
-fn old_table(by_name: &PlatformUnderTest) -> Judgement {
-    by_name.require_icd2()?;
-    // What the driver lacks by name too is the business of `icd2.core-functions`.
-    let is_offered = |&slot: &usize| slots::fault(by_name, &by_name.functions, slot).is_none();
-    let offered: Vec<usize> = slots::core(LATEST_VERSION).filter(is_offered).collect();
-    if offered.iter().all(|&slot| slots::fault(by_name, &by_name.table, slot).is_some()) {
+fn old_table(platform: &PlatformUnderTest) -> Judgement {
+    platform.require_icd2()?;
+    if !has_some_function(platform) {
         return fail("the table holds the tags and no function");
     }
-
-    journal::stage("it was used as a loader without ICD 2 uses it");
-    let platform = by_name.without_icd2();
+    // What the driver lacks by name too is the business of `icd2.core-functions`.
+    let is_offered = |&slot: &usize| slots::fault(platform, &platform.functions, slot).is_none();
     let required: Vec<usize> = slots::core(platform.queries.version()).filter(is_offered).collect();
     for &slot in &required {
-        if let Some(fault) = slots::fault(&platform, &platform.table, slot) {
+        if let Some(fault) = slots::fault(platform, &platform.table, slot) {
             journal::record_fault(slots::name(slot), format!("{fault}: {}", slots::name(slot)));
         }
     }
     for device in platform.devices() {
-        for (handle, object) in one_of_each_kind(&DeviceUnderTest { platform: &platform, cl: platform.cl, device }) {
-            examine_own_table(&platform, handle, &table_of(object), &required);
+        for (handle, object) in one_of_each_kind(&DeviceUnderTest { platform, cl: platform.cl, device }) {
+            examine_own_table(platform, handle, &table_of(object), &required);
         }
     }
-    if required.is_empty() { skip("the driver gives no function by name") } else { PASSED }
+    PASSED
+}
+
+fn has_some_function(platform: &PlatformUnderTest) -> bool {
+    slots::core(Version::FIRST).any(|slot| slots::fault(platform, &platform.table, slot).is_none())
+}
+
+fn old_loader(by_name: &PlatformUnderTest) -> Judgement {
+    by_name.require_icd2()?;
+    if !has_some_function(by_name) {
+        return skip("the table holds no function");
+    }
+    for slot in slots::core(LATEST_VERSION) {
+        if let Some(other) = stand_in(by_name, slot) {
+            let name = slots::name(slot);
+            journal::record_fault(name, format!("the table has {} in the slot of {name}", slots::name(other)));
+        }
+    }
+    journal::stage("it was used as a loader without ICD 2 uses it");
+    let platform = by_name.without_icd2();
+    for device in platform.devices() {
+        one_of_each_kind(&DeviceUnderTest { platform: &platform, cl: platform.cl, device });
+    }
+    PASSED
+}
+
+/// The function that the table has in this slot too, while the address query keeps the two apart.
+fn stand_in(platform: &PlatformUnderTest, slot: usize) -> Option<usize> {
+    let (table, by_name) = (&platform.table, &platform.functions);
+    let address = *table.get(slot)?;
+    if address == 0 || by_name[slot] == 0 || by_name[slot] == address {
+        return None;
+    }
+    // A function in more slots than two is one that only refuses.
+    let sharing: Vec<usize> =
+        slots::core(LATEST_VERSION).filter(|&other| other != slot && table.get(other) == Some(&address)).collect();
+    match *sharing {
+        [other] if by_name[other] == address => Some(other),
+        _ => None,
+    }
 }
 
 /// An object's own table needs only the functions that are routed by its kind.

@@ -33,7 +33,7 @@ pub fn contexts(examiner: &Examiner) -> Judgement {
                 |create, _| created!(create => properties, all.len() as cl_uint, all.as_ptr(), None, null_mut()),
             );
         }
-        if let (false, Ok(part)) = (examiner.is_racing(), device.sub_device()) {
+        if let (false, Ok(part)) = (examiner.is_surveying(), device.sub_device()) {
             examiner.made_by(
                 clCreateContext,
                 "of a sub-device",

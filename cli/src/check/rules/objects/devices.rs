@@ -11,7 +11,7 @@ const DEVICE: &str = "cl_device_id";
 
 pub fn root_devices(examiner: &Examiner) -> Judgement {
     let (device, platform) = (examiner.device, examiner.device.platform);
-    if !examiner.is_racing() {
+    if !examiner.is_surveying() {
         // First, since a later call might mend what the first listing left out.
         examine_case(Case::of(clGetDeviceIDs.name).giving(DEVICE), || require_sound(platform.header, device.id()));
     }

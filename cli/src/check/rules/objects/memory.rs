@@ -11,6 +11,17 @@ use std::ptr::{null, null_mut};
 const LARGE_BYTES: usize = 16 << 20;
 const EMPTY_LIST: &cl_properties = &0;
 
+/// These may decide in which memory a driver puts an object.
+fn access_flags(examiner: &Examiner) -> Vec<(&'static str, cl_mem_flags)> {
+    let mut flags = vec![("CL_MEM_READ_ONLY", CL_MEM_READ_ONLY), ("CL_MEM_WRITE_ONLY", CL_MEM_WRITE_ONLY)];
+    if examiner.device.version() >= Version::new(1, 2) {
+        flags.push(("CL_MEM_HOST_NO_ACCESS", CL_MEM_HOST_NO_ACCESS));
+        flags.push(("CL_MEM_HOST_READ_ONLY", CL_MEM_HOST_READ_ONLY));
+        flags.push(("CL_MEM_HOST_WRITE_ONLY", CL_MEM_HOST_WRITE_ONLY));
+    }
+    flags
+}
+
 pub fn buffers(examiner: &Examiner) -> Judgement {
     let (device, size) = (examiner.device, BUFFER_BYTES);
     let context = device.context()?;
@@ -22,9 +33,7 @@ pub fn buffers(examiner: &Examiner) -> Judgement {
             "",
             |create, host| created!(create => context, host.flags, size, host.host_pointer()),
         );
-        for (how, flags, size) in
-            [("read-only", CL_MEM_READ_ONLY, size), ("write-only", CL_MEM_WRITE_ONLY, size), ("large", 0, LARGE_BYTES)]
-        {
+        for (how, flags) in access_flags(examiner) {
             examiner.made_by(
                 clCreateBuffer.without_variants(),
                 how,
@@ -33,7 +42,12 @@ pub fn buffers(examiner: &Examiner) -> Judgement {
         }
         examiner.made_by(
             clCreateBuffer.without_variants(),
-            "over shared virtual memory",
+            "large",
+            |create, _| created!(create => context, 0, LARGE_BYTES, null_mut()),
+        );
+        examiner.made_by(
+            clCreateBuffer.without_variants(),
+            "CL_MEM_USE_HOST_PTR over shared virtual memory",
             |create, _| created!(create => context, CL_MEM_USE_HOST_PTR, size, svm.clone()?),
         );
         for command in [clCreateBufferWithProperties, clCreateBufferWithPropertiesINTEL] {
@@ -42,6 +56,13 @@ pub fn buffers(examiner: &Examiner) -> Judgement {
                 "",
                 |create, host| created!(create => context, null(), host.flags, size, host.host_pointer()),
             );
+            for (how, flags) in access_flags(examiner) {
+                examiner.made_by(
+                    command.without_variants(),
+                    how,
+                    |create, _| created!(create => context, null(), flags, size, null_mut()),
+                );
+            }
             examiner.made_by(
                 command.without_variants(),
                 "with a list",
@@ -104,6 +125,12 @@ pub fn images(examiner: &Examiner) -> Judgement {
             });
             examiner.made_by(clCreateImageWithProperties, how, |create, host| {
                 created!(create => context, null(), CL_MEM_READ_ONLY | host.flags, format, shape, host.host_pointer())
+            });
+        }
+
+        for (how, flags) in access_flags(examiner) {
+            examiner.made_by(clCreateImage.without_variants(), how, |create, _| {
+                created!(create => context, flags, format, &image_description(CL_MEM_OBJECT_IMAGE2D), null_mut())
             });
         }
 

@@ -10,10 +10,10 @@ mod events;
 mod memory;
 mod programs;
 mod queries;
+pub mod survey;
+mod threads;
 
-use crate::check::driver::{DeviceUnderTest, PlatformUnderTest};
-use crate::check::examiner::Examiner;
-use crate::check::journal::{self, Case};
+use crate::check::driver::PlatformUnderTest;
 use crate::check::judgement::{Judgement, PASSED, fail};
 use crate::check::rule::{INFERRING, Rule, Severity::Error, Test};
 use cl_abi::*;
@@ -61,26 +61,8 @@ pub const RULES: &[Rule] = &[
         Error,
         "cl_khr_icd, Inferring Vendors From Function Call Arguments; OpenCL API, Multiple Host Threads",
         "Objects that are made on several threads at once carry the dispatch data.",
-        Test::EachDevice(threads),
+        Test::EachDevice(threads::threads),
     ),
-];
-
-/// The tests that `objects.threads` repeats. `clCloneKernel` is left out, since OpenCL lets only one thread call it.
-const RACED: &[fn(&Examiner) -> Judgement] = &[
-    devices::root_devices,
-    devices::sub_devices,
-    contexts::contexts,
-    contexts::queues,
-    memory::buffers,
-    memory::sub_buffers,
-    memory::images,
-    memory::pipes,
-    memory::samplers,
-    programs::programs,
-    programs::linked_programs,
-    programs::kernels,
-    events::user_events,
-    events::command_events,
 ];
 
 fn platform(platform: &PlatformUnderTest) -> Judgement {
@@ -90,13 +72,4 @@ fn platform(platform: &PlatformUnderTest) -> Judgement {
         (CL_SUCCESS, Some(fault)) => fail(format!("the platform {fault}")),
         (refusal, _) => fail(format!("clIcdSetPlatformDispatchDataKHR gave {}", Status(refusal))),
     }
-}
-
-fn threads(device: &DeviceUnderTest) -> Judgement {
-    device.platform.require_icd2()?;
-    let examiner = Examiner::racing(device)?;
-    for test in RACED {
-        journal::record(Case::default(), test(&examiner));
-    }
-    PASSED
 }

@@ -73,7 +73,7 @@ pub fn kernels(examiner: &Examiner) -> Judgement {
     let device = examiner.device;
     let context = device.context()?;
     let mut programs = vec![("", Ok(device.built_program(context)?))];
-    if !examiner.is_racing() {
+    if !examiner.is_surveying() {
         programs.push(("of a program from a binary", program_from_binary(device, context)));
         programs.push(("of a linked program", linked_program(device, context)));
     }

@@ -15,7 +15,7 @@ pub fn on_buffers(setting: Setting, [one, other]: [cl_mem; 2]) {
     let Setting { queue, host, examiner, .. } = setting;
     let (at, span) = (ORIGIN.as_ptr(), REGION.as_ptr());
     // Threads that map one range get one pointer, and could not tell whose mapping they undo.
-    let to_map = || if examiner.is_racing() { examiner.device.buffer(setting.context) } else { Ok(one) };
+    let to_map = || if examiner.is_surveying() { examiner.device.buffer(setting.context) } else { Ok(one) };
     // SAFETY: see `driver`.
     unsafe {
         setting.event_of(
@@ -109,8 +109,11 @@ pub fn on_images(setting: Setting, [one, other]: [Result<cl_mem, Stop>; 2], buff
             |copy, call| enqueue!(copy, call => queue, buffer, image()?, 0, at, span),
         );
         setting.event_of(clEnqueueMapImage, |map, call| {
-            let image =
-                if examiner.is_racing() { examiner.device.image_over(setting.context, null_mut())? } else { image()? };
+            let image = if examiner.is_surveying() {
+                examiner.device.image_over(setting.context, null_mut())?
+            } else {
+                image()?
+            };
             let (mut status, mut row, mut slice) = (CL_SUCCESS, 0, 0);
             let (blocking, count, waits, event) = (call.blocking, call.wait_count, call.waits, call.event);
             let mapped = map(

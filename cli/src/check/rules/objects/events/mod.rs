@@ -34,7 +34,7 @@ pub fn command_events(examiner: &Examiner) -> Judgement {
         host: host_memory(),
     };
     let mut settings = vec![Ok(plain)];
-    if !examiner.is_racing() {
+    if !examiner.is_surveying() {
         let on_queue =
             |name, properties| device.queue(context, properties).map(|queue| Setting { name, queue, ..plain });
         settings.push(on_queue("on a profiling queue", CL_QUEUE_PROFILING_ENABLE));
@@ -58,7 +58,9 @@ pub fn command_events(examiner: &Examiner) -> Judgement {
             extension_commands::all(setting);
             PASSED
         });
-        journal::record(Case::default(), judgement);
+        if !examiner.is_surveying() {
+            journal::record(Case::default(), judgement);
+        }
     }
     PASSED
 }
