@@ -245,6 +245,7 @@ impl<'a> Call<'a> {
     }
 
     /// The name that a query asks for, and the position of its answer.
+    #[inline(always)]
     pub fn query(&self) -> Option<(cl_uint, usize)> {
         let at = self.function.produces?.at;
         let Role::Answer { query } = self.role(at)? else { return None };

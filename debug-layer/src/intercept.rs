@@ -62,7 +62,7 @@ fn pass<const TOOLS: Tools>(session: &'static Session, mut call: Call) -> u64 {
         call.make_aside(|call| make_with_callback(session, call, observer));
     } else {
         let released = session.tracker.before(&call);
-        match profiler.filter(|profiler| profiler.has_a_part_in(call.function)) {
+        match profiler.filter(|profiler| profiler.has_a_part_in(&call)) {
             // The profiler needs the records of the objects that the call makes, so it says when to enter them.
             Some(profiler) => {
                 call.make_aside(|call| profiler.forward(call, |call| session.tracker.after(call, released)))

@@ -72,6 +72,7 @@ impl Tracker {
                     object.retain();
                 }
             }
+            Effect::Answers if call.produced < POINTER => {}
             _ => self.enter_outputs(&call.aside()),
         }
     }
@@ -189,9 +190,7 @@ impl Tracker {
     fn see_answer(&self, call: &Call) {
         let Some((query, at)) = call.query() else { return };
         let answer = call.bytes(at);
-        if answer.len() < POINTER {
-            return;
-        }
+
         let words = answer.chunks_exact(POINTER).filter_map(integer).map(|word| word as usize);
         match look_up(ANSWERS, query.into()) {
             Some(Answer::Elements(Element { format: Format::Handle(kind), .. })) => {

@@ -1,6 +1,7 @@
 //! Holds the events of commands until they complete, and then reads their times.
 //!
-//! No lock is held during a call to a driver, since the driver may call the program back.
+//! No lock is held during a call to a driver, since the driver may call the program back. A command's status is
+//! asked as rarely as possible, since that takes NVIDIA's driver microseconds.
 
 use super::tables::{Row, Totals};
 use super::timeline::{DeviceTimes, Timeline, Track};
@@ -13,8 +14,23 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
 /// How many commands gather on a queue before the layer looks at them unasked.
-const BATCH: usize = 64;
+const BATCH: usize = 4096;
 const SHARDS: usize = 8;
+
+/// What a wait has shown to be complete.
+#[derive(Clone, Copy, Default)]
+pub struct Evidence<'a> {
+    /// All commands whose calls had ended by this time on the host's clock.
+    pub enqueued_by: u64,
+    /// The addresses of events.
+    pub events: &'a [u64],
+}
+
+impl Evidence<'_> {
+    fn covers(&self, command: &Pending) -> bool {
+        command.enqueued[1] <= self.enqueued_by || self.events.contains(&(command.event.address() as u64))
+    }
+}
 
 pub struct Pending {
     event: Handle,
@@ -127,8 +143,12 @@ impl Commands {
 
     /// Reads the times of the queue's commands that have completed, and lets their events go.
     pub fn collect(&self, number: usize) {
+        self.collect_knowing(number, Evidence::default());
+    }
+
+    pub fn collect_knowing(&self, number: usize, mut evidence: Evidence) {
         while let Some((mut pending, mut track, is_in_order)) = self.take(number) {
-            self.finish_completed(&mut pending, &mut track, is_in_order);
+            self.finish_completed(&mut pending, &mut track, is_in_order, std::mem::take(&mut evidence));
             if !self.put_back(number, pending, track) {
                 break;
             }
@@ -159,26 +179,32 @@ impl Commands {
         is_wanted_again
     }
 
-    fn finish_completed(&self, pending: &mut VecDeque<Pending>, track: &mut Track, is_in_order: bool) {
+    fn finish_completed(&self, pending: &mut VecDeque<Pending>, track: &mut Track, is_in_order: bool, known: Evidence) {
         let mut finished = Vec::new();
-        let mut finish = |command: &Pending, status| match self.read_times(command, status, track) {
-            Some(duration) => finished.push((command.row, duration, command.bytes)),
-            None => _ = self.untimed.fetch_add(1, Relaxed),
-        };
-        if !is_in_order {
-            pending.retain(|command| {
-                let status = command.status();
-                if status <= CL_COMPLETE {
-                    finish(command, status);
-                }
-                status > CL_COMPLETE
-            });
-        } else {
-            while let Some(status @ ..=CL_COMPLETE) = pending.front().map(Pending::status) {
-                if let Some(command) = pending.pop_front() {
-                    finish(&command, status);
-                }
+        // Returns whether the command is over.
+        let mut finish = |command: &Pending, evidence: Evidence| {
+            let status = if evidence.covers(command) { CL_COMPLETE } else { command.status() };
+            match self.read_times(command, status, track) {
+                Some(duration) => finished.push((command.row, duration, command.bytes)),
+                None if status > CL_COMPLETE => return false,
+                None => _ = self.untimed.fetch_add(1, Relaxed),
             }
+            true
+        };
+        if is_in_order {
+            // Threads may add commands out of turn, so it is the times of the calls that tell which came first.
+            let over = count_over(pending, known);
+            let latest_began =
+                over.checked_sub(1).and_then(|last| pending.get(last)).map_or(0, |last| last.enqueued[0]);
+            let evidence = Evidence { enqueued_by: known.enqueued_by.max(latest_began), ..known };
+            for _ in 0..over {
+                if !pending.front().is_some_and(|command| finish(command, evidence)) {
+                    break;
+                }
+                pending.pop_front();
+            }
+        } else {
+            pending.retain(|command| !finish(command, known));
         }
         if !finished.is_empty() {
             let mut totals = lock(&self.totals);
@@ -196,7 +222,8 @@ impl Commands {
         let (start, end) = (command.time(CL_PROFILING_COMMAND_START)?, command.time(CL_PROFILING_COMMAND_END)?);
         let duration = end.checked_sub(start)?;
         if let Some(timeline) = &self.timeline {
-            let queued = command.time(CL_PROFILING_COMMAND_QUEUED);
+            let is_due = track.wants_queued_time(command.enqueued[0]);
+            let queued = if is_due { command.time(CL_PROFILING_COMMAND_QUEUED) } else { None };
             let times = DeviceTimes { queued, start, duration, enqueued: command.enqueued };
             timeline.command(track, command.row, command.bytes, &times);
         }
@@ -236,5 +263,14 @@ impl Commands {
             shards.map(|shard| shard.values().map(|queue| queue.pending.len()).sum::<usize>()).sum();
         let totals = lock_or_give_up(&self.totals).map(|totals| totals.clone());
         (totals.unwrap_or_default(), unfinished as u64 + self.untimed.load(Relaxed))
+    }
+}
+
+/// How many commands at the front of a queue in order are over. It asks the driver only if none is known to be.
+fn count_over(pending: &VecDeque<Pending>, known: Evidence) -> usize {
+    match pending.iter().rposition(|command| known.covers(command)) {
+        Some(last) => last + 1,
+        None if pending.back().is_some_and(|last| last.status() <= CL_COMPLETE) => pending.len(),
+        None => pending.partition_point(|command| command.status() <= CL_COMPLETE),
     }
 }

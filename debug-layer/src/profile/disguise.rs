@@ -91,6 +91,15 @@ pub fn change_queue(call: &mut Call, objects: &Objects) {
     }
 }
 
+/// Whether the call is a query whose answer the layer could have changed.
+#[inline(always)]
+pub fn concerns(call: &Call) -> bool {
+    let Some((query, _)) = call.query() else { return false };
+    call.function.topic == Topic::ReadsTimes
+        || matches!(query, CL_QUEUE_PROPERTIES | CL_QUEUE_PROPERTIES_ARRAY)
+        || REFERENCE_COUNTS.contains(&query)
+}
+
 /// Makes a query, and gives the answer that the program would have got without the layer.
 pub fn answer(call: &mut Call, objects: &Objects, commands: &Commands) {
     let Some((query, at)) = call.query() else { return call.forward() };

@@ -15,10 +15,12 @@ use crate::output::{self, Sink, Stream};
 use crate::sync::Thread;
 use crate::{clock, os};
 use cl_abi::*;
-use commands::{Commands, Pending};
+use commands::{Commands, Evidence, Pending};
 use std::sync::{Once, atomic::Ordering::Relaxed};
 use tables::{HostTimes, Row};
 use timeline::Timeline;
+
+const MOST_EVIDENCE: usize = 16;
 
 pub struct Profiler {
     objects: &'static Objects,
@@ -51,12 +53,13 @@ impl Profiler {
         }
     }
 
-    /// Whether calls of this function must go through [`Profiler::forward`].
+    /// Whether the call must go through [`Profiler::forward`].
     #[inline(always)]
-    pub fn has_a_part_in(&self, function: &Function) -> bool {
+    pub fn has_a_part_in(&self, call: &Call) -> bool {
         use Topic::*;
+        let function = call.function;
         function.command.is_some()
-            || matches!(function.effect, Effect::Answers)
+            || disguise::concerns(call)
             || matches!(
                 (function.effect, function.handles),
                 (Effect::Releases, [Handles { kind: Kind::Queue | Kind::Context, .. }])
@@ -79,7 +82,8 @@ impl Profiler {
                 disguise::answer(call, self.objects, &self.commands);
                 track(call);
             }
-            _ => self.wait_or_release(call, track),
+            (_, Topic::Waits, _) => self.wait(call),
+            _ => self.release(call, track),
         }
     }
 
@@ -122,8 +126,9 @@ impl Profiler {
         let enqueued = [call.started, call.ended].map(clock::nanoseconds);
         self.commands.add(queue, Pending::new(handle, shared_with, row, bytes, enqueued));
         // A blocking transfer is how many programs wait.
-        if matches!(command.work, Work::Transfer(_)) {
-            self.commands.collect(queue);
+        let blocking = call.function.parameters.iter().position(|parameter| parameter.name.starts_with("blocking"));
+        if blocking.is_some_and(|at| call.get(at) != 0) {
+            self.commands.collect_knowing(queue, Evidence { enqueued_by: 0, events: &[event as u64] });
         }
     }
 
@@ -149,23 +154,35 @@ impl Profiler {
         (Row::Transfer(call.function.name), bytes)
     }
 
-    /// The layer gives its events up as soon as it can, since they keep their queue and their context alive.
-    fn wait_or_release(&'static self, call: &mut Call, track: impl FnOnce(&mut Call)) {
+    fn wait(&self, call: &mut Call) {
         let Some(handles) = call.function.handles.first() else { return call.forward() };
-        let is_wait = call.function.topic == Topic::Waits;
-        let mut queues: Vec<_> = Vec::new();
-        if is_wait || handles.kind == Kind::Queue {
-            let objects = call.handles(handles).filter_map(|address| self.objects.find(address as usize));
-            queues.extend(objects.map(|object| (object.queue.load(Relaxed), object.reference())));
-            queues.dedup_by_key(|(number, _)| *number);
-        } else if handles.kind == Kind::Context {
+        let addresses: Vec<_> = call.handles(handles).collect();
+        let objects = addresses.iter().filter_map(|&address| self.objects.find(address as usize));
+        let mut queues: Vec<_> = objects.map(|object| object.queue.load(Relaxed)).collect();
+        queues.dedup();
+        call.forward();
+        let evidence = match handles.kind {
+            _ if !call.succeeded() => Evidence::default(),
+            Kind::Queue => Evidence { enqueued_by: clock::nanoseconds(call.started), events: &[] },
+            // Each pending command is compared with each event, so a long list is cut to its latest.
+            _ => Evidence { enqueued_by: 0, events: addresses.rchunks(MOST_EVIDENCE).next().unwrap_or_default() },
+        };
+        for queue in queues {
+            self.commands.collect_knowing(queue, evidence);
+        }
+    }
+
+    /// The layer gives its events up as soon as it can, since they keep their queue and their context alive.
+    fn release(&'static self, call: &mut Call, track: impl FnOnce(&mut Call)) {
+        let queue = self.objects.find_a(Kind::Queue, call.word(0)).map(|queue| (queue.number(), queue.reference()));
+        if queue.is_none() {
             self.collect_all();
         }
         call.forward();
         track(call);
-        for (number, object) in queues {
+        if let Some((number, queue)) = queue {
             self.commands.collect(number);
-            if !is_wait && object.current().is_none_or(|queue| queue.standing() != Standing::Usable) {
+            if queue.current().is_none_or(|queue| queue.standing() != Standing::Usable) {
                 self.commands.collect_on_completion(number);
             }
         }

@@ -81,6 +81,8 @@ pub struct Track {
     is_in_order: bool,
     /// The host's time less the device's.
     offset: Option<i128>,
+    /// When to set the offset by a command's queued time again.
+    next_adjustment: u64,
     /// When each lane's last command ended.
     lanes: Vec<u64>,
 }
@@ -88,7 +90,17 @@ pub struct Track {
 impl Track {
     pub fn new(queue: usize, device_name: String, is_in_order: bool) -> Self {
         let device_name = icd_scan::text::printable(&device_name).chars().take(200).collect();
-        Track { queue, device_name, is_in_order, offset: None, lanes: Vec::new() }
+        Track { queue, device_name, is_in_order, offset: None, next_adjustment: 0, lanes: Vec::new() }
+    }
+
+    /// Clocks drift by less than a microsecond between adjustments, and each costs a query.
+    pub fn wants_queued_time(&mut self, now: u64) -> bool {
+        const INTERVAL: u64 = 2_000_000;
+        let is_due = now >= self.next_adjustment;
+        if is_due {
+            self.next_adjustment = now + INTERVAL;
+        }
+        is_due
     }
 
     /// The command's start on the host's clock.

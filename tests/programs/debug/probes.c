@@ -18,8 +18,8 @@ int main(void) {
     cl_context empty = clCreateContextFromType(properties, CL_DEVICE_TYPE_ACCELERATOR, NULL, NULL, &status);
     CHECK(status == CL_DEVICE_NOT_FOUND);
     if (empty) OK(clReleaseContext(empty));
-    CHECK(clGetDeviceInfo(device, 0x4000, sizeof count, &count, NULL) == CL_INVALID_VALUE);
-    CHECK(clGetPlatformInfo(platform, 0x4001, 0, NULL, &size) == CL_INVALID_VALUE);
+    CHECK(clGetDeviceInfo(device, 0x4FF0, sizeof count, &count, NULL) == CL_INVALID_VALUE);
+    CHECK(clGetPlatformInfo(platform, 0x4FF1, 0, NULL, &size) == CL_INVALID_VALUE);
     CHECK(!clGetExtensionFunctionAddressForPlatform(platform, "clNothingOfTheKind"));
     cl_ulong time;
     status = clGetHostTimer(device, &time);

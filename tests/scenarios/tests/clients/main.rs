@@ -2,6 +2,9 @@
 
 mod debugged;
 mod quick;
+#[allow(dead_code, reason = "the debug suite uses the rest")]
+#[path = "../debug/rig.rs"]
+mod rig;
 mod slow;
 
 use scenarios::{needs::Need, *};

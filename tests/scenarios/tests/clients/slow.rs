@@ -11,7 +11,12 @@ scenarios![
     clblast: CLBLAST & POCL_3 & DEBIAN_LOADER,
     hashcat: HASHCAT & POCL_3 & DEBIAN_LOADER,
     sycl: DPCTL & DEBIAN_LOADER,
+    the_debug_layer_works_on_khronos_loader: HEADERS & POCL_7 & KHRONOS_LOADER,
 ];
+
+scenarios::needs! {
+    KHRONOS_LOADER: "Khronos' loader, from PyPI's intel-opencl-rt" = Tool("sycl/lib/libOpenCL.so.1");
+}
 
 fn stdout_of(side: &Side, command_line: &str) -> String {
     let words: Vec<_> = command_line.split_whitespace().collect();
@@ -63,4 +68,8 @@ fn sycl(world: &World) {
     let python = tools().join("sycl/bin/python");
     let run = |side: &Side| side.run(Command::new(&python).arg(script("dpctl_kernel.py"))).expect_code(0).stdout;
     assert_eq!(compare(world, DEBIAN_LOADER, &DPCTL.path(), run), "332833500\n");
+}
+
+fn the_debug_layer_works_on_khronos_loader(world: &World) {
+    crate::rig::assert_works_on_a_peer(world, KHRONOS_LOADER, POCL_7);
 }

@@ -2,7 +2,6 @@
 
 use crate::rig::{self, build, read_json, run, table_row};
 use scenarios::{needs::Need, *};
-use std::process::Command;
 
 scenarios![
     on_icd1: HEADERS & POCL_3,
@@ -14,13 +13,8 @@ scenarios![
     a_type_that_cannot_be_measured_again_is_left_alone: HEADERS & POCL_3,
     it_works_on_debians_ocl_icd: HEADERS & POCL_3 & DEBIAN_LOADER,
     it_works_on_a_newer_ocl_icd: HEADERS & POCL_7 & ICD2_PEER,
-    it_works_on_khronos_loader: HEADERS & POCL_7 & KHRONOS_LOADER,
     with_no_tool_on_it_does_nothing: HEADERS,
 ];
-
-needs! {
-    KHRONOS_LOADER: "Khronos' loader, from `.ci/install clients`" = Tool("sycl/lib/libOpenCL.so.1");
-}
 
 const ALL_TOOLS: &str = "--trace=trace.txt --profile=timeline.json --validate=findings.json --leaks error";
 
@@ -80,39 +74,12 @@ fn a_type_that_cannot_be_measured_again_is_left_alone(world: &World) {
     assert_eq!(run(world, "--validate", &[&build(world, "own_types", &[])]).expect_code(0).stderr, "");
 }
 
-/// With the variables alone.
-fn on_a_peer(world: &World, loader: Need, driver: Need) {
-    rig::on(world, driver);
-    let folder = world.path("peer");
-    std::fs::create_dir(&folder).unwrap();
-    std::os::unix::fs::symlink(loader.path(), folder.join("libOpenCL.so.1")).unwrap();
-    let library_path = std::env::join_paths([&*folder, loader.path().parent().unwrap()]).unwrap();
-    let run = |program: String| {
-        let mut command = Command::new(program);
-        command.env("LD_LIBRARY_PATH", &library_path).env("OPENCL_LAYERS", rig::install_layer(world));
-        command.env("OCL_ICD_VENDORS", world.path("vendors/")).env("OCL_DEBUG_ERROR_EXITCODE", "9");
-        command.envs(["OCL_DEBUG_TRACE", "OCL_DEBUG_VALIDATE", "OCL_DEBUG_PROFILE"].map(|name| (name, "1"))).run()
-    };
-    let sound = run(build(world, "saxpy", &[])).expect_code(0).stderr;
-    assert_eq!(table_row(&sound, "saxpy")[1], "3");
-    assert_contains(&sound, &["clFinish(command_queue=queue#1) = CL_SUCCESS"]);
-    for stderr in [sound, run(build(world, "probes", &[])).expect_code(0).stderr] {
-        assert!(!stderr.contains("ocl-debug: error") && !stderr.contains("ocl-debug: warning"), "{stderr}");
-    }
-    let faulty = run(build(world, "findings/use_after_release", &["-DFAULTY=1"])).expect_code(9).stderr;
-    assert_contains(&faulty, &["used after its last release.\n    at main ("]);
-}
-
 fn it_works_on_debians_ocl_icd(world: &World) {
-    on_a_peer(world, needs::DEBIAN_LOADER, needs::POCL_3);
+    rig::assert_works_on_a_peer(world, needs::DEBIAN_LOADER, needs::POCL_3);
 }
 
 fn it_works_on_a_newer_ocl_icd(world: &World) {
-    on_a_peer(world, needs::ICD2_PEER, needs::POCL_7);
-}
-
-fn it_works_on_khronos_loader(world: &World) {
-    on_a_peer(world, KHRONOS_LOADER, needs::POCL_7);
+    rig::assert_works_on_a_peer(world, needs::ICD2_PEER, needs::POCL_7);
 }
 
 fn with_no_tool_on_it_does_nothing(world: &World) {

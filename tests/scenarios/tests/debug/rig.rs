@@ -3,6 +3,7 @@
 use scenarios::{needs::Need, *};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 pub const LAYER: &str = "libocl_debug_layer.so";
 
@@ -51,4 +52,27 @@ pub fn files(world: &World, start: &str) -> Vec<PathBuf> {
 pub fn table_row<'a>(text: &'a str, first: &str) -> Vec<&'a str> {
     let mut rows = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
     rows.find(|row| row.first() == Some(&first)).unwrap_or_else(|| panic!("no row {first} in:\n{text}"))
+}
+
+/// Runs all three tools on another loader, with the variables alone.
+pub fn assert_works_on_a_peer(world: &World, loader: Need, driver: Need) {
+    on(world, driver);
+    let folder = world.path("peer");
+    std::fs::create_dir(&folder).unwrap();
+    std::os::unix::fs::symlink(loader.path(), folder.join("libOpenCL.so.1")).unwrap();
+    let library_path = std::env::join_paths([&*folder, loader.path().parent().unwrap()]).unwrap();
+    let run = |program: String| {
+        let mut command = Command::new(program);
+        command.env("LD_LIBRARY_PATH", &library_path).env("OPENCL_LAYERS", install_layer(world));
+        command.env("OCL_ICD_VENDORS", world.path("vendors/")).env("OCL_DEBUG_ERROR_EXITCODE", "9");
+        command.envs(["OCL_DEBUG_TRACE", "OCL_DEBUG_VALIDATE", "OCL_DEBUG_PROFILE"].map(|name| (name, "1"))).run()
+    };
+    let sound = run(build(world, "saxpy", &[])).expect_code(0).stderr;
+    assert_eq!(table_row(&sound, "saxpy")[1], "3");
+    assert_contains(&sound, &["clFinish(command_queue=queue#1) = CL_SUCCESS"]);
+    for stderr in [sound, run(build(world, "probes", &[])).expect_code(0).stderr] {
+        assert!(!stderr.contains("ocl-debug: error") && !stderr.contains("ocl-debug: warning"), "{stderr}");
+    }
+    let faulty = run(build(world, "findings/use_after_release", &["-DFAULTY=1"])).expect_code(9).stderr;
+    assert_contains(&faulty, &["used after its last release.\n    at main ("]);
 }
