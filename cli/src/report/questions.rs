@@ -3,13 +3,13 @@
 use super::explain::{self, ruling_alone};
 use super::model::facts::{Facts, Part, Role, Symptom, least_missed};
 use super::model::sighting::Phase;
-use super::model::verdict::Ruling;
+use super::model::verdict::{Ruling, Verdict};
 use super::observe::{self, scratch, scratch::Arrangement};
 use crate::installed::{SearchPath, is_same_file};
 use crate::{child::Variables, context::Context};
 use anyhow::Result;
 use icd_scan::{discovery::Candidate, settings::Source};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub struct Addition {
     pub alone: Ruling,
@@ -44,7 +44,7 @@ fn newcomer(role: Role, library: &Path) -> Part {
 /// Tries a driver alone, and then with those that are registered.
 pub fn try_addition(context: &Context, library: &Path) -> Result<Addition> {
     let context = &on_own_loader(context);
-    let mut facts = observe::registrations(context, &SearchPath::of_process())?;
+    let mut facts = observe::registrations(context)?;
     let id = facts.parts.len();
     facts.parts.push(newcomer(Role::Stray, library));
     observe::try_all_alone(context, &mut facts, id..id + 1)?;
@@ -68,7 +68,7 @@ pub fn try_addition(context: &Context, library: &Path) -> Result<Addition> {
 
 pub fn try_layer(context: &Context, library: &Path) -> Result<Ruling> {
     let context = &on_own_loader(context);
-    let mut facts = observe::registrations(context, &SearchPath::of_process())?;
+    let mut facts = observe::registrations(context)?;
     let id = facts.parts.len();
     facts.parts.push(newcomer(Role::Layer, library));
     observe::try_all_alone(context, &mut facts, id..id + 1)?;
@@ -77,12 +77,12 @@ pub fn try_layer(context: &Context, library: &Path) -> Result<Ruling> {
 }
 
 /// The layers that start, first called first, each with the name that it gives itself.
-pub fn working_layers(context: &Context) -> Result<Vec<(std::path::PathBuf, Option<String>)>> {
+pub fn working_layers(context: &Context) -> Result<Vec<(PathBuf, Option<String>)>> {
     let context = &on_own_loader(context);
-    let mut facts = observe::registrations(context, &SearchPath::of_process())?;
+    let mut facts = observe::registrations(context)?;
     let ids: Vec<_> = facts.parts_in(Role::Layer).map(|(id, _)| id).collect();
     observe::try_all_alone(context, &mut facts, ids.iter().copied())?;
-    let works = |id: &usize| explain::ruling(&facts.parts, *id).verdict == super::Verdict::Ok;
+    let works = |id: &usize| explain::ruling(&facts.parts, *id).verdict == Verdict::Ok;
     let describe = |id: usize| {
         let part = &facts.parts[id];
         (part.candidate.library.clone(), part.loaded().and_then(|loaded| loaded.layer_name.clone()))
@@ -123,7 +123,7 @@ fn dies_in_kernel(facts: &Facts) -> Option<(usize, String)> {
 /// The devices in the order of their numbers, or how the program that listed them went wrong.
 pub fn numbered_devices(context: &Context) -> Result<Result<Vec<NumberedDevice>, String>> {
     let context = &on_own_loader(context);
-    let mut facts = observe::registrations(context, &SearchPath::of_process())?;
+    let mut facts = observe::registrations(context)?;
     let mut sighting =
         scratch::sight(context, &facts, facts.loaders.observed.as_ref(), &Arrangement::real().unhidden())?;
     if let Some(death) = sighting.death() {

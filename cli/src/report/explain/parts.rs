@@ -121,7 +121,7 @@ fn opened(facts: &Facts, id: PartId) -> Option<Finding> {
 fn deadly(facts: &Facts, id: PartId, finding: &mut Finding) {
     let part = &facts.parts[id];
     finding.severity = Severity::Error;
-    finding.quotes = part.alone.as_ref().map(|alone| alone.last_words()).unwrap_or_default();
+    finding.quotes = part.last_words();
     if part.is_loaded && facts.programs.death().is_some() {
         finding.needs.push(Need::LeaveOut(id, Goal::Survival));
     } else {
@@ -134,43 +134,52 @@ fn deadly(facts: &Facts, id: PartId, finding: &mut Finding) {
 
 fn without_device(facts: &Facts, id: PartId, finding: &mut Finding) {
     let part = &facts.parts[id];
-    let vendor = part.vendor();
-    let is_often_idle = vendor.is_some_and(|vendor| vendor.is_often_idle);
-    let is_awaited = vendor.is_some_and(|vendor| hardware::awaits(facts, vendor));
-    let is_last_hope = !facts.parts.iter().any(|other| other.device_count_alone() > 0);
-    // Mesa tries every GPU that it can reach, so only a sure fault of its counts.
-    let cause = cause_of(facts, part).filter(|cause| cause.is_fault || !is_often_idle);
-    let is_fault = cause.as_ref().is_some_and(|cause| cause.is_fault) && (!is_often_idle || !facts.programs.has_gpu());
-    let matters = is_fault || is_last_hope || (is_awaited && !is_often_idle);
+    let is_often_idle = part.vendor().is_some_and(|vendor| vendor.is_often_idle);
+    let is_awaited = part.vendor().is_some_and(|vendor| hardware::awaits(facts, vendor));
+    let is_last_hope = facts.parts.iter().all(|other| other.device_count_alone() == 0);
+    let mut cause = cause_of(facts, part);
+    let is_fault = cause.as_ref().is_some_and(|cause| cause.is_fault);
+    let matters = if is_often_idle {
+        // Mesa tries every GPU that it can reach, so only a sure fault of its counts, and only if a GPU is lacking.
+        cause.take_if(|cause| !cause.is_fault);
+        is_last_hope || (is_fault && !facts.programs.has_gpu())
+    } else {
+        is_last_hope || is_fault || is_awaited
+    };
     finding.severity = if matters { Severity::Warning } else { Severity::Note };
-    finding.quotes = part.alone.as_ref().map(|alone| alone.last_words()).unwrap_or_default();
+    finding.quotes = part.last_words();
 
     let switch = hardware::switch(facts, part);
-    let is_switch_set = vendor.and_then(|vendor| vendor.switch).filter(|(name, _)| facts.variable(name).is_some());
-    let hint = match (vendor.and_then(|vendor| vendor.hint), is_switch_set) {
-        (Some(hint), Some((name, _))) if hint.contains(name) => {
-            finding.cause += &format!(", though {name} is {}", facts.variable(name).unwrap_or_default());
-            Some("check that this release of it supports your GPU")
-        }
-        (Some(_), _) if switch.is_some() && is_often_idle => None,
-        (None, _) if cfg!(windows) => Some("if you have its hardware, check it in Device Manager"),
-        (None, _) if !is_often_idle => Some("if you have its hardware, check that its kernel driver is loaded"),
-        (hint, _) => hint,
-    };
-    if cause.is_none() {
-        finding.needs.extend(hint.map(Need::words));
+    match cause {
+        Some(cause) => cause.add_to(finding),
+        None if switch.is_some() && is_often_idle => {}
+        None => add_hint(facts, part, finding),
     }
-    if !is_fault && !is_awaited && !is_last_hope || finding.needs.is_empty() && cause.is_none() {
+    if !is_fault && !is_awaited {
         finding.needs.push(Need::MayLeaveOut(id, "if you have no use for it"));
-    }
-    if let Some(cause) = cause {
-        cause.add_to(finding);
     }
     if let Some(switch) = switch {
         finding.needs.insert(0, switch);
         finding.rests_on_trial = !matters;
         finding.severity = Severity::Warning;
     }
+}
+
+/// What to check when nothing shows why a driver has no device.
+fn add_hint(facts: &Facts, part: &Part, finding: &mut Finding) {
+    let vendor = part.vendor();
+    let switch = vendor.and_then(|vendor| vendor.switch).and_then(|(name, _)| Some((name, facts.variable(name)?)));
+    let hint = match (vendor.and_then(|vendor| vendor.hint), switch) {
+        (_, Some((name, value))) => {
+            finding.cause += &format!(", though {name} is {value}");
+            "check that this release of it supports your GPU"
+        }
+        (Some(hint), None) => hint,
+        (None, None) if vendor.is_some_and(|vendor| vendor.is_often_idle) => return,
+        (None, None) if cfg!(windows) => "if you have its hardware, check it in Device Manager",
+        (None, None) => "if you have its hardware, check that its kernel driver is loaded",
+    };
+    finding.needs.push(Need::words(hint));
 }
 
 fn lost_library(facts: &Facts, part: &Part, finding: &mut Finding) {
@@ -249,7 +258,7 @@ fn side_faults(id: PartId, part: &Part) -> Vec<Finding> {
     let mut findings = Vec::new();
     if let Some(mishap) = part.bad_exit_alone() {
         let needs = [Need::words("update it"), Need::MayLeaveOut(id, "to do without it")];
-        let words = part.alone.as_ref().map(|alone| alone.last_words()).unwrap_or_default();
+        let words = part.last_words();
         findings.push(
             Finding::new(Severity::Warning, Verdict::BadExit, &part.name, &mishap.text).needing(needs).quoting(words),
         );

@@ -77,7 +77,7 @@ pub fn unregistered(facts: &Facts) -> Vec<Finding> {
         } else if is_failing_where_needed(facts, id) {
             finding.cause +=
                 &format!(". Registering it would not help yet: it {}", ruling_alone(&facts.parts, id).detail);
-            finding.quotes = part.alone.as_ref().map(|alone| alone.last_words()).unwrap_or_default();
+            finding.quotes = part.last_words();
             finding.presumes_registered = Some(id);
             match whole_implementation(part).or_else(|| cause_of(facts, part)) {
                 Some(cause) => cause.add_to(&mut finding),
@@ -96,7 +96,7 @@ fn is_failing_where_needed(facts: &Facts, id: PartId) -> bool {
     let is_last_hope = facts.parts.iter().all(|other| other.role == Role::Stray && other.device_count_alone() == 0);
     let is_wanted = match part.vendor() {
         Some(vendor) if vendor.is_often_idle => false,
-        Some(vendor) => is_last_hope || hardware::awaits(facts, vendor),
+        Some(vendor) => is_last_hope || hardware::awaits(facts, vendor) || part.inquiry.cure.is_some(),
         None => is_last_hope,
     };
     part.device_count_alone() == 0 && is_first && is_wanted

@@ -56,7 +56,9 @@ fn explain_clash(facts: &Facts, clash: &Clash) -> Finding {
     };
     finding.quotes = clash.sighting.last_words();
     if let [id] = clash.parts[..] {
-        finding.needs.extend(facts.parts[id].has_untidy_file.then_some(Need::Tidy(id)));
+        if facts.parts[id].has_untidy_file && facts.foreign_loader().is_some() {
+            finding.needs.push(Need::Tidy(id));
+        }
     }
     // Leaving out the only driver concerned would bring no device back.
     if clash.symptom == Symptom::Death || clash.parts.len() > 1 {
@@ -69,7 +71,12 @@ fn explain_clash(facts: &Facts, clash: &Clash) -> Finding {
     if clash.parts.len() < 2 && facts.foreign_loader().is_some() && does_better(facts, clash) {
         finding.needs.push(Need::OwnLoader);
     }
-    finding.needs.extend(clash.parts.first().filter(|_| finding.needs.is_empty()).map(|&id| Need::TellVendor(id)));
+    if finding.needs.is_empty() {
+        finding.needs.push(match clash.parts.first() {
+            Some(&id) => Need::TellVendor(id),
+            None => Need::words("reinstall that loader"),
+        });
+    }
     finding
 }
 

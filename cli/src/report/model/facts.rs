@@ -258,6 +258,10 @@ impl Part {
         self.platforms_alone().iter().map(|platform| platform.devices.len()).sum()
     }
 
+    pub fn last_words(&self) -> Vec<String> {
+        self.alone.as_ref().map(Sighting::last_words).unwrap_or_default()
+    }
+
     pub fn death_alone(&self) -> Option<&Mishap> {
         self.alone.as_ref()?.death()
     }

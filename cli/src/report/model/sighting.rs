@@ -172,8 +172,9 @@ impl Loaded {
 }
 
 impl Device {
+    /// A simulator that claims every type counts as a CPU.
     pub fn is_cpu(&self) -> bool {
-        self.type_name() == "cpu"
+        self.types & cl_abi::CL_DEVICE_TYPE_CPU != 0
     }
 
     pub fn type_name(&self) -> &'static str {

@@ -1,17 +1,17 @@
 //! A closer look at each part that fails: the files that it asks for, and the variables that hold it back.
 
+use super::accesses::{failed_accesses, opened_libraries};
 use super::narrow::narrow;
 use super::{strays, system, watch::watch};
 use crate::installed::{self, PATH_VARIABLE, SearchPath};
-use crate::report::model::facts::{Cure, Facts, FailedAccess, Inquiry, Part, PartId, Role};
+use crate::report::model::facts::{Cure, Facts, Inquiry, Part, PartId, Role};
 use crate::report::model::linker::{LinkFault, is_library_name};
-use crate::report::model::sighting::{Access, Sighting};
+use crate::report::model::sighting::Sighting;
 use crate::report::model::{vendors::VENDORS, verdict::Verdict};
 use crate::report::probe::Request;
 use crate::{child::Variables, context::Context};
 use anyhow::Result;
 use icd_scan::settings::environment::path_list;
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 /// Nobody can do without these, so it is no advice to unset one.
@@ -123,7 +123,11 @@ impl Inquirer<'_> {
                 inquiry.helper_fault = self.link_fault(&opened)?;
             }
             if part.path.is_some() {
-                inquiry.cure = self.cure(Progress::of(&traced), &opened)?;
+                let today = Progress::of(&traced);
+                inquiry.cure = match self.cure_by_library_path(today, &opened)? {
+                    Some(cure) => Some(cure),
+                    None => self.cure_by_variable(today)?,
+                };
             }
         }
         inquiry.spare_libraries = self.spare_libraries(alone, &inquiry);
@@ -159,40 +163,52 @@ impl Inquirer<'_> {
         Ok(fault.map(|text| text.trim_start_matches("cannot be loaded: ").to_owned()))
     }
 
-    fn cure(&self, today: Progress, opened: &[PathBuf]) -> Result<Option<Cure>> {
-        let helps = |changes: &Variables| anyhow::Ok(Progress::of(&self.sight(changes, false)?) > today);
-        let helps_without = |names: &[&String]| {
-            let mut changes = Variables::default();
-            names.iter().for_each(|name| changes.unset(name));
-            anyhow::Ok(!names.is_empty() && helps(&changes)?)
-        };
+    fn gets_further(&self, changes: &Variables, today: Progress) -> Result<bool> {
+        Ok(Progress::of(&self.sight(changes, false)?) > today)
+    }
 
+    /// Drops each folder of the library path that the driver took a library from, and then all of those at once.
+    fn cure_by_library_path(&self, today: Progress, opened: &[PathBuf]) -> Result<Option<Cure>> {
         let folders = path_list(self.facts.variable(PATH_VARIABLE).unwrap_or_default().as_ref());
         let used: Vec<_> = folders.iter().filter(|folder| opened.iter().any(|file| file.starts_with(folder))).collect();
-        for dropped in used.iter().map(|folder| vec![*folder]).chain((used.len() > 1).then(|| used.clone())) {
+        let mut attempts: Vec<&[&PathBuf]> = used.chunks(1).collect();
+        if used.len() > 1 {
+            attempts.push(&used);
+        }
+        for dropped in attempts {
             let rest = std::env::join_paths(folders.iter().filter(|folder| !dropped.contains(folder)))?;
             let mut changes = Variables::default();
             changes.set(PATH_VARIABLE, &rest);
-            if helps(&changes)? {
-                let is_dropped = |file: &&PathBuf| dropped.iter().any(|folder| file.starts_with(folder));
-                let shadowing =
-                    opened.iter().filter(is_dropped).filter(|file| *file != self.library()).cloned().collect();
-                let value = (!rest.is_empty()).then(|| rest.to_string_lossy().into_owned());
+            if self.gets_further(&changes, today)? {
+                let shadows =
+                    |file: &&PathBuf| *file != self.library() && dropped.iter().any(|it| file.starts_with(it));
+                let shadowing = opened.iter().filter(shadows).cloned().collect();
+                let value = if rest.is_empty() { None } else { Some(rest.to_string_lossy().into_owned()) };
                 return Ok(Some(Cure { variable: PATH_VARIABLE.into(), value, shadowing }));
             }
         }
+        Ok(None)
+    }
 
-        // The driver may need one of the vendors' variables while another harms it, so these go one by one.
+    /// The driver may need one of the vendors' variables while another harms it, so those are unset one by one. All the
+    /// others are unset at once, and narrowed down if that helps.
+    fn cure_by_variable(&self, today: Progress) -> Result<Option<Cure>> {
+        let helps_without = |names: &[&String]| {
+            let mut changes = Variables::default();
+            for name in names {
+                changes.unset(name);
+            }
+            anyhow::Ok(!names.is_empty() && self.gets_further(&changes, today)?)
+        };
         let is_suspect = |name: &&String| *name == "LD_PRELOAD" || VENDORS.iter().any(|it| it.owns_variable(name));
         let is_needed = |name: &&String| {
             INDISPENSABLE.contains(&name.as_str()) || *name == PATH_VARIABLE || name.starts_with("OCL_ICD_")
         };
-        let (suspects, others): (Vec<_>, Vec<_>) =
-            self.facts.variables.keys().filter(|name| !is_needed(name)).partition(is_suspect);
-        for group in suspects.into_iter().map(|name| vec![name]).chain([others]) {
-            if helps_without(&group)? {
-                let culprits = narrow(&group, helps_without)?;
-                let [variable] = culprits[..] else { return Ok(None) };
+        let dispensable = self.facts.variables.keys().filter(|name| !is_needed(name));
+        let (suspects, others): (Vec<_>, Vec<_>) = dispensable.partition(is_suspect);
+        for group in suspects.chunks(1).chain([&others[..]]) {
+            if helps_without(group)? {
+                let [variable] = narrow(group, helps_without)?[..] else { return Ok(None) };
                 return Ok(Some(Cure { variable: variable.clone(), value: None, shadowing: Vec::new() }));
             }
         }
@@ -219,36 +235,4 @@ impl Inquirer<'_> {
             names.iter().flat_map(|name| strays::seek(&glob::Pattern::escape(name), Some(library), self.search_path));
         copies.filter(|copy| !wanted.iter().any(|tried| installed::is_same_file(tried, copy))).collect()
     }
-}
-
-/// Leaves out a failure that a later success has made up for, as when a library is found in the third folder.
-fn failed_accesses(accesses: &[Access]) -> Vec<FailedAccess> {
-    let name_of = |access: &Access| Path::new(&access.path).file_name().map(ToOwned::to_owned);
-    // Nodes are numbered, and drivers try all the numbers.
-    let family = |access: &Access| access.path.trim_end_matches(|digit: char| digit.is_ascii_digit()).to_owned();
-    let (got, failed): (Vec<_>, Vec<_>) = accesses.iter().partition(|access| matches!(access.errno, 0 | libc::EEXIST));
-    let names: HashSet<_> = got.iter().filter_map(|access| name_of(access)).collect();
-    let families: HashSet<_> = got.iter().map(|access| family(access)).collect();
-    let written: HashSet<_> = got.iter().filter(|access| access.writes).map(|access| &access.path).collect();
-    // The linker looks whether a folder exists after it has missed a file in it.
-    let searched: HashSet<_> = failed.iter().filter_map(|access| Path::new(&access.path).parent()).collect();
-
-    let is_made_up_for = |access: &Access| match access.errno {
-        libc::ENOENT if access.path.starts_with("/dev/") => families.contains(&family(access)),
-        libc::ENOENT if !access.writes && searched.contains(Path::new(&access.path)) => true,
-        libc::ENOENT => name_of(access).is_some_and(|name| names.contains(&name)),
-        _ if access.writes => written.contains(&access.path),
-        _ => name_of(access).is_some_and(|name| is_library_name(&name.to_string_lossy()) && names.contains(&name)),
-    };
-    let describe = |access: &Access| {
-        let obstacle =
-            if access.errno == libc::EACCES { system::obstacle(access.path.as_ref(), access.writes) } else { None };
-        FailedAccess { access: access.clone(), obstacle }
-    };
-    failed.iter().copied().filter(|access| !is_made_up_for(access)).map(describe).collect()
-}
-
-fn opened_libraries(accesses: &[Access]) -> Vec<PathBuf> {
-    let opened = accesses.iter().filter(|access| access.errno == 0).map(|access| PathBuf::from(&access.path));
-    opened.filter(|file| file.file_name().is_some_and(|name| is_library_name(&name.to_string_lossy()))).collect()
 }

@@ -1,6 +1,8 @@
 //! The first stage: gathers facts. Whatever runs a driver's code does so in a child.
 
+mod accesses;
 mod clash;
+mod identify;
 mod inquiry;
 mod loaders;
 mod narrow;
@@ -18,9 +20,10 @@ use unix as system;
 #[cfg(windows)]
 use windows as system;
 
+pub use identify::identify;
 pub use inquiry::inquire;
 pub use loaders::of_programs as loader_of_programs;
-pub use parts::{identify, located, try_all_alone};
+pub use parts::{located, try_all_alone};
 
 use super::model::facts::{Clash, Facts, Loader, PartId, Role};
 use super::model::machine::Obstacle;
@@ -35,7 +38,7 @@ use std::path::PathBuf;
 /// All that the report needs.
 pub fn everything(context: &Context) -> Result<Facts> {
     let search_path = SearchPath::of_process();
-    let mut facts = registrations(context, &search_path)?;
+    let mut facts = registrations(context)?;
     facts.machine = system::machine(&facts.settings);
     facts.closed_places = facts.driver_places.iter().chain(&facts.layer_places).filter_map(closed).collect();
     parts::add_concealed(context, &mut facts, &search_path);
@@ -48,7 +51,7 @@ pub fn everything(context: &Context) -> Result<Facts> {
 
 /// Only what the registered parts do, alone and together.
 pub fn behaviour(context: &Context) -> Result<Facts> {
-    let mut facts = registrations(context, &SearchPath::of_process())?;
+    let mut facts = registrations(context)?;
     run_programs(context, &mut facts)?;
     Ok(facts)
 }
@@ -59,7 +62,8 @@ pub fn clashes_with(context: &Context, facts: &Facts, newcomer: PartId) -> Resul
 }
 
 /// What the files and variables say. No driver runs.
-pub fn registrations(context: &Context, search_path: &SearchPath) -> Result<Facts> {
+pub fn registrations(context: &Context) -> Result<Facts> {
+    let search_path = &SearchPath::of_process();
     let loaders = loaders::find(context, search_path)?;
     // The folder of drivers beside a loader counts, so it matters which copy of this project's it is.
     let observed_own = loaders.observed.as_ref().filter(|loader| loader.is_ocl_loader);

@@ -3,14 +3,14 @@
 use super::watch::watch;
 use crate::installed::{self, SearchPath};
 use crate::report::model::facts::{Facts, Loader, Part, PartId, Role};
-use crate::report::model::sighting::{Platform, Sighting};
+use crate::report::model::sighting::Sighting;
 use crate::report::probe::Request;
 use crate::{child::Variables, context::Context};
 use anyhow::Result;
 use icd_scan::discovery::{self, Candidate};
 use icd_scan::settings::{Source, environment::*};
 use icd_scan::text;
-use std::{fs, path::Path};
+use std::{fs, path::Path, path::PathBuf};
 
 pub fn of_candidates(role: Role, candidates: Vec<Candidate>, search_path: &SearchPath) -> Vec<Part> {
     let name_of = |candidate: &Candidate| {
@@ -83,7 +83,7 @@ fn is_registered_with_system(part: &Part) -> bool {
 }
 
 /// The `.icd` files that another make of loader reads.
-fn files_of(loader: &Loader, facts: &Facts) -> Vec<std::path::PathBuf> {
+fn files_of(loader: &Loader, facts: &Facts) -> Vec<PathBuf> {
     let named = |variable| facts.settings.environment.get(variable).filter(|_| loader.knows(variable)).map(Path::new);
     let Some(usual) = named(VENDOR_PATH).or(loader.vendor_folder.as_deref()) else { return Vec::new() };
     let place = named(VENDORS).unwrap_or(usual);
@@ -94,7 +94,7 @@ fn files_of(loader: &Loader, facts: &Facts) -> Vec<std::path::PathBuf> {
     icd_files_in(place)
 }
 
-pub fn icd_files_in(folder: &Path) -> Vec<std::path::PathBuf> {
+pub fn icd_files_in(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().map_while(Result::ok);
     let mut files: Vec<_> = entries.map(|entry| entry.path()).collect();
     files.retain(|file| file.extension().is_some_and(|extension| extension == "icd"));
@@ -167,33 +167,5 @@ pub fn mark_repeats(parts: &mut [Part]) {
             Some(earlier) if part.is_loaded && !parts[earlier].is_loaded => parts[earlier].repeats = Some(id),
             earlier => parts[id].repeats = earlier,
         }
-    }
-}
-
-/// Works out which driver each platform came from. A loader does not say, so each platform is matched with those that
-/// the drivers have alone.
-pub fn identify(parts: &[Part], is_member: &dyn Fn(PartId) -> bool, sighting: &mut Sighting) {
-    let mut unclaimed: Vec<(PartId, &Platform)> = Vec::new();
-    for (id, part) in parts.iter().enumerate().filter(|(id, _)| is_member(*id)) {
-        unclaimed.extend(part.platforms_alone().iter().map(|platform| (id, platform)));
-    }
-    let likenesses: [fn(&Platform, &Platform) -> bool; 3] = [
-        |one, other| one.home == other.home && one.name == other.name,
-        |one, other| one.name == other.name && one.version == other.version,
-        |one, other| one.home == other.home && one.home.is_some(),
-    ];
-    sighting.platforms.iter_mut().for_each(|platform| platform.part = None);
-    for is_alike in likenesses {
-        for platform in sighting.platforms.iter_mut().filter(|platform| platform.part.is_none()) {
-            if let Some(at) = unclaimed.iter().position(|(_, alone)| is_alike(alone, platform)) {
-                platform.part = Some(unclaimed.remove(at).0);
-            }
-        }
-    }
-    // What is left comes from a driver that gives a platform to this loader only.
-    for platform in sighting.platforms.iter_mut().filter(|platform| platform.part.is_none()) {
-        let Some(home) = platform.home.as_deref().map(Path::new) else { continue };
-        let is_home = |part: &Part| part.path.as_deref().is_some_and(|path| installed::is_same_file(path, home));
-        platform.part = parts.iter().position(is_home);
     }
 }

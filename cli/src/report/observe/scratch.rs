@@ -3,7 +3,7 @@
 //! Every loader takes its drivers from where `OCL_ICD_VENDORS` says. So a scratch configuration works with the loader
 //! that programs really get, whatever its make, and changes no file of the user's.
 
-use super::{parts::identify, watch::watch};
+use super::{identify::identify, watch::watch};
 use crate::child::{NOWHERE, Variables};
 use crate::context::Context;
 use crate::report::model::facts::{Facts, Loader, Part, PartId, Role};

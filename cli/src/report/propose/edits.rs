@@ -8,7 +8,7 @@ use crate::report::model::remedy::{Action, Change, Offer, Step};
 use icd_scan::Skip;
 use icd_scan::settings::Source;
 use icd_scan::settings::environment::{FILENAMES, VENDOR_PATH, VENDORS};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub fn command_of(step: &Step) -> String {
     format!("icd-scan {}", step.arguments())
@@ -90,11 +90,21 @@ pub fn register(facts: &Facts, id: PartId, prefers_system: bool) -> Offer {
         let value = format!("{listed}{}", library.display());
         Offer::command("", system::set_variable(FILENAMES, Some(&value)))
     } else if let Some(folder) = facts.foreign_loader().and_then(|loader| folder_of(facts, loader)) {
-        system::write_registration(facts, library, &folder.join(format!("{}.icd", part.candidate.name())))
+        system::write_registration(facts, library, &unused_file(facts, folder, &part.candidate.name()))
     } else {
         return Offer::words("give programs a loader that reads registrations");
     };
     offer.tried_by(Change::Register(id), Goal::Gain)
+}
+
+fn unused_file(facts: &Facts, folder: &Path, name: &str) -> PathBuf {
+    let mut file = folder.join(format!("{name}.icd"));
+    let mut number = 1;
+    while facts.parts.iter().any(|part| part.file() == Some(&file)) {
+        number += 1;
+        file = folder.join(format!("{name}-{number}.icd"));
+    }
+    file
 }
 
 /// Whether the observed loader would find a new file in this folder.

@@ -2,7 +2,7 @@
 
 use crate::installed::{LOADER_NAME, PATH_VARIABLE, unversioned_loader_name};
 use crate::output::quoted;
-use crate::report::model::facts::Facts;
+use crate::report::model::facts::{Facts, PartId};
 use crate::report::model::finding::{Goal, Need};
 use crate::report::model::machine::{Distribution, GroupAccess, Obstacle, Sandbox};
 use crate::report::model::remedy::{Change, Offer};
@@ -15,15 +15,7 @@ const ROOT_ONLY_NODES: [&str; 3] = ["/dev/mem", "/dev/kmem", "/dev/port"];
 
 pub fn offers(facts: &Facts, need: &Need) -> Vec<Offer> {
     match need {
-        Need::Tidy(id) => {
-            let part = &facts.parts[*id];
-            let rewrite = |file| write_registration(facts, &part.candidate.library, file);
-            let words = "that loader takes only one plain line in a file".to_owned();
-            part.file()
-                .map(|file| Offer { words, ..rewrite(file) }.tried_by(Change::Tidy(*id), Goal::Gain))
-                .into_iter()
-                .collect()
-        }
+        Need::Tidy(id) => tidy(facts, *id).into_iter().collect(),
         Need::WritableFolder(name) => {
             vec![
                 Offer::command("", format!("export {name}=\"$(mktemp -d)\""))
@@ -64,7 +56,21 @@ pub fn set_file_aside(facts: &Facts, file: &Path) -> Offer {
 }
 
 pub fn write_registration(facts: &Facts, library: &Path, file: &Path) -> Offer {
-    Offer::command("", format!("echo {} | {}tee {}", quoted_path(library), sudo_for(facts, file), quoted_path(file)))
+    let folder = quoted_path(file.parent().unwrap_or(file));
+    Offer::command("", format!("{}mkdir -p {folder} && {}", sudo_for(facts, file), write_line(facts, library, file)))
+}
+
+fn tidy(facts: &Facts, id: PartId) -> Option<Offer> {
+    let part = &facts.parts[id];
+    let command = write_line(facts, &part.candidate.library, part.file()?);
+    Some(
+        Offer::command("that loader takes only one plain line in a file", command)
+            .tried_by(Change::Tidy(id), Goal::Gain),
+    )
+}
+
+fn write_line(facts: &Facts, library: &Path, file: &Path) -> String {
+    format!("echo {} | {}tee {}", quoted_path(library), sudo_for(facts, file), quoted_path(file))
 }
 
 fn quoted_path(path: &Path) -> String {
