@@ -2,8 +2,8 @@
 
 use crate::edit::steps::{self, Scope};
 use crate::output::{self, PLAIN, Page, counted, quoted};
-use crate::report::{self, Action, Examination, Report, Severity, Step, text};
-use crate::{arguments::Fix, child::Variables, context::Context};
+use crate::report::{self, Action, Examination, Report, Severity, Step, Verdict, text};
+use crate::{arguments::Fix, child::NOWHERE, child::Variables, context::Context};
 use anyhow::{Context as _, Result};
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
@@ -12,6 +12,9 @@ use std::process::ExitCode;
 const MOST_ROUNDS: usize = 3;
 
 pub fn command(context: &Context, fix: &Fix) -> Result<ExitCode> {
+    // The system's configuration must serve those who have none of their own.
+    let without_own = context.with_variables(&[(if cfg!(windows) { "APPDATA" } else { "XDG_CONFIG_HOME" }, NOWHERE)]);
+    let context = if fix.system { &without_own } else { context };
     let Examination { mut report, mut steps } = report::examine(context, fix.system)?;
     let mut taken: Vec<Step> = Vec::new();
     for _ in 0..MOST_ROUNDS {
@@ -31,26 +34,45 @@ pub fn command(context: &Context, fix: &Fix) -> Result<ExitCode> {
             take(context, &step)?;
             taken.push(step);
         }
+        remind_of_cures(&report)?;
         Examination { report, steps } = report::examine(context, fix.system)?;
     }
     show_result(&report, !taken.is_empty())?;
     Ok(if report.programs.usable || fix.dry_run { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn show_problems(page: &mut Page, heading: &str, report: &Report) -> usize {
-    let faults: Vec<_> = report.problems.iter().filter(|problem| problem.severity != Severity::Note).collect();
+fn show_problems(page: &mut Page, heading: &str, report: &Report, has_changed: bool) -> usize {
+    let mut faults: Vec<_> = report.problems.iter().filter(|problem| problem.severity != Severity::Note).collect();
+    // Enabling what was just disabled is no advice.
+    faults.retain(|problem| !has_changed || problem.kind != Verdict::Disabled);
     text::problems(page, heading, &faults);
     faults.len()
 }
 
 fn show_plan(report: &Report, steps: &[Step], is_first: bool) -> Result<()> {
     let mut page = Page::default();
-    show_problems(&mut page, if is_first { "Problems" } else { "Further problems" }, report);
+    show_problems(&mut page, if is_first { "Problems" } else { "Further problems" }, report, !is_first);
     page.heading("Steps");
     for step in steps {
         page.command("  ", &report::command_of(step));
     }
     page.plain("");
+    page.print()
+}
+
+/// No later report can say this, since it does not open a driver that is disabled.
+fn remind_of_cures(report: &Report) -> Result<()> {
+    let mut page = Page::default();
+    for problem in report.problems.iter().filter(|problem| problem.has_cure) {
+        let Some(step) = problem.offers.iter().position(|offer| offer.is_taken_by_fix) else { continue };
+        page.hanging(
+            &[],
+            2,
+            PLAIN,
+            &format!("To get {} back, mend its cause and then undo that step.", problem.subject),
+        );
+        text::offers(&mut page, &problem.offers[..step]);
+    }
     page.print()
 }
 
@@ -112,14 +134,15 @@ fn show_result(report: &Report, has_changed: bool) -> Result<()> {
     if has_changed {
         output::say("")?;
     }
-    let left = show_problems(&mut page, "Problems that are left to you", report);
+    let left = show_problems(&mut page, "Problems that are left to you", report, has_changed);
     text::platforms(&mut page, report, false);
     if left > 0 || !report.platforms.is_empty() {
         page.plain("");
     }
     match (has_changed, left) {
         (true, _) => {}
-        (false, 0) => page.plain("There is nothing to fix."),
+        (false, 0) if report.programs.usable => page.plain("There is nothing to fix."),
+        (false, 0) => page.plain("Nothing was changed. The notes of `icd-scan` may say why."),
         (false, _) => {
             page.plain(&format!("Nothing was changed: the command has no step for {}.", counted(left, "problem")))
         }

@@ -37,7 +37,7 @@ Exit status:
 
 /// Shows the OpenCL drivers and devices that programs will find, and why others are missing
 #[derive(Parser)]
-#[command(name = "icd-scan", version, after_help = EXAMPLES)]
+#[command(name = "icd-scan", version, after_help = EXAMPLES, max_term_width = 80)]
 pub struct Arguments {
     #[command(flatten)]
     pub report: Report,

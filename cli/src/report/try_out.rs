@@ -5,13 +5,15 @@
 //! steps that `icd-scan fix` takes have been tried together.
 
 use super::model::facts::{Facts, PartId, lost_devices};
-use super::model::finding::{Goal, Severity};
+use super::model::finding::{Finding, Goal, Severity};
 use super::model::remedy::{Change, Experiment, Offer, Problem};
 use super::model::sighting::Sighting;
 use super::observe::scratch::{self, Arrangement};
+use super::{explain, observe, propose};
 use crate::context::Context;
 use anyhow::Result;
 use icd_scan::settings::environment::{VENDOR_PATH, VENDORS};
+use std::{cmp::Reverse, slice};
 
 pub fn try_offers(context: &Context, facts: &Facts, problems: &mut [Problem]) -> Result<()> {
     let mut chosen: Vec<Change> = Vec::new();
@@ -58,57 +60,105 @@ struct Run {
     sighting: Sighting,
 }
 
+impl Run {
+    fn device_count(&self) -> usize {
+        self.sighting.distinct_working_devices().len()
+    }
+
+    fn gpu_count(&self) -> usize {
+        self.sighting.distinct_working_devices().iter().filter(|device| !device.is_cpu()).count()
+    }
+}
+
+/// Offers are shown in this order, the greatest first.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Merit {
+    has_helped: bool,
+    is_needed_anyway: bool,
+    gpus: usize,
+    devices: usize,
+}
+
 impl Trial<'_> {
     fn judge(&self, problem: &mut Problem) -> Result<()> {
         let experiments: Vec<_> = problem.offers.iter().filter_map(|offer| offer.experiment.clone()).collect();
+        let mut changes: Vec<_> = experiments.iter().map(|experiment| slice::from_ref(&experiment.change)).collect();
         // What is known to crash or hang is not run again.
         let is_deadly = problem.finding.kind.takes_programs_down();
-        let mut changes: Vec<_> = experiments.iter().map(|experiment| Some(&experiment.change)).collect();
         if !is_deadly {
-            changes.push(None);
+            changes.push(&[]);
         }
-        let mut runs = self.context.children.for_each("Trying fixes", &changes, |change| self.run(*change))?;
+        let mut runs = self.context.children.for_each("Trying fixes", &changes, |changes| self.run(changes))?;
         let before = if is_deadly { None } else { runs.pop() };
 
         let mut runs = runs.into_iter();
         let (mut kept, mut failure) = (Vec::new(), None);
-        for mut offer in problem.offers.drain(..) {
-            let Some((experiment, after)) = offer.experiment.as_ref().and_then(|it| Some((it, runs.next()?))) else {
-                kept.push((offer, (false, 0, 0)));
+        for mut offer in std::mem::take(&mut problem.offers) {
+            let Some((experiment, after)) = offer.experiment.clone().and_then(|it| Some((it, runs.next()?))) else {
+                kept.push((offer, Merit::default()));
                 continue;
             };
-            if !self.helps(experiment, before.as_ref(), &after) {
-                failure = failure.or(Some(after.sighting));
-                continue;
+            if self.helps(&experiment, before.as_ref(), &after) {
+                let merit = self.merit(&experiment, &after);
+                offer.devices_when_tried = Some(merit.devices);
+                leave_choice_to_user(&mut offer, problem.finding.has_cure, before.as_ref(), &after);
+                kept.push((offer, merit));
+            } else if let Change::Register(id) = experiment.change {
+                kept.extend(self.in_place_of_a_rival(&mut problem.finding, &offer, id)?);
+            } else if changes_places(&experiment.change) && after.sighting.death().is_some() {
+                offer.words = "this uncovers a driver that fails, so run icd-scan again after it".into();
+                kept.push((offer, Merit::default()));
             }
-            let devices = after.sighting.distinct_working_devices();
-            let gpus = devices.iter().filter(|device| !device.is_cpu()).count();
-            let merit = (self.base.contains(&experiment.change), gpus, devices.len());
-            offer.devices_when_tried = Some(devices.len());
-            kept.push((offer, merit));
+            failure = failure.or(Some(after.sighting));
         }
-        // What is known to work goes first. Of that, a step that is needed anyway, and then what leaves the most.
-        kept.sort_by_key(|(offer, merit)| std::cmp::Reverse((offer.devices_when_tried.is_some(), *merit)));
+        // A cure goes before giving the driver up.
+        let gives_up = |offer: &Offer| matches!(lasting_change(offer), Some(Change::LeaveOut(_)));
+        kept.sort_by_key(|(offer, merit)| (problem.finding.has_cure && gives_up(offer), Reverse(*merit)));
         problem.offers = kept.into_iter().map(|(offer, _)| offer).collect();
 
-        if problem.offers.iter().all(|offer| offer.devices_when_tried.is_none()) {
-            if problem.finding.rests_on_trial {
-                problem.finding.severity = Severity::Note;
-            }
-            if problem.offers.is_empty() {
-                problem.offers.push(Offer::words(no_help(failure.as_ref())));
-            }
+        if problem.finding.rests_on_trial && problem.offers.iter().all(|offer| offer.devices_when_tried.is_none()) {
+            problem.finding.severity = Severity::Note;
+        }
+        if problem.offers.is_empty() {
+            problem.offers.push(Offer::words(no_help(failure.as_ref())));
         }
         Ok(())
     }
 
-    fn run(&self, change: Option<&Change>) -> Result<Run> {
+    fn merit(&self, experiment: &Experiment, after: &Run) -> Merit {
+        Merit {
+            has_helped: true,
+            is_needed_anyway: self.base.contains(&experiment.change),
+            gpus: after.gpu_count(),
+            devices: after.device_count(),
+        }
+    }
+
+    /// A driver that cannot join the others may work in place of one. Which to keep is for the user to say.
+    fn in_place_of_a_rival(&self, finding: &mut Finding, add: &Offer, id: PartId) -> Result<Vec<(Offer, Merit)>> {
+        let clashes = observe::clashes_with(self.context, self.facts, id)?;
+        let Some(clash) = clashes.iter().find(|clash| clash.parts.contains(&id)) else { return Ok(Vec::new()) };
+        finding.cause += &format!(". It {}", explain::harm(self.facts, clash, id));
+        let mut offers = Vec::new();
+        for &rival in clash.parts.iter().filter(|&&other| other != id) {
+            let after = self.run(&[Change::LeaveOut(rival), Change::Register(id)])?;
+            let commands = propose::leave_out(self.facts, rival, false).command.zip(add.command.as_ref());
+            if let (Some((first, second)), Some(_)) = (commands, after.sighting.devices_of(id).next()) {
+                let words = format!("to have it in place of {}", self.facts.parts[rival].name);
+                let offer = Offer::command(words, format!("{first} && {second}"));
+                offers.push((Offer { devices_when_tried: Some(after.device_count()), ..offer }, Merit::default()));
+            }
+        }
+        Ok(offers)
+    }
+
+    fn run(&self, changes: &[Change]) -> Result<Run> {
         let facts = self.facts;
         let mut members = facts.loaded_parts();
         let mut arrangement = Arrangement::real().unhidden().with_kernel(true);
         let mut new_folder = None;
         let mut is_rearranged = false;
-        for change in self.base.iter().chain(change) {
+        for change in self.base.iter().chain(changes) {
             is_rearranged |= matches!(change, Change::LeaveOut(_) | Change::Register(_) | Change::Tidy(_));
             match change {
                 Change::LeaveOut(id) => members.retain(|member| member != id),
@@ -116,8 +166,8 @@ impl Trial<'_> {
                 Change::Register(id) if !members.contains(id) => members.insert(0, *id),
                 Change::Register(_) => {}
                 Change::Tidy(id) => arrangement.tidied.push(*id),
-                Change::Variable(name, Some(value)) => arrangement.variables.set(name, value),
-                Change::Variable(name, None) => arrangement.variables.unset(name),
+                Change::Variable(name, value) => arrangement.variables.set(name, value),
+                Change::Unset(names) => names.iter().for_each(|name| arrangement.variables.unset(name)),
                 Change::NewFolder(name) => {
                     let Ok(folder) = tempfile::tempdir() else { continue };
                     arrangement.variables.set(name, folder.path());
@@ -125,10 +175,7 @@ impl Trial<'_> {
                 }
             }
         }
-        // A scratch configuration is made with these two variables, so it cannot show a change to them.
-        let changes_places =
-            matches!(change, Some(Change::Variable(name, _)) if name == VENDORS || name == VENDOR_PATH);
-        if is_rearranged && !changes_places {
+        if is_rearranged && !changes.iter().any(changes_places) {
             arrangement.members = Some(members.clone());
         }
         let sighting = scratch::sight(self.context, facts, facts.loaders.observed.as_ref(), &arrangement)?;
@@ -141,7 +188,7 @@ impl Trial<'_> {
             return false;
         }
         let Some(before) = before else { return true };
-        let count = |run: &Run| run.sighting.distinct_working_devices().len();
+        let count = Run::device_count;
         match experiment.goal {
             Goal::Survival => true,
             Goal::NoLoss => {
@@ -164,6 +211,29 @@ impl Trial<'_> {
         let failed = run.sighting.devices().filter(|device| device.fails_kernel()).count();
         lost + failed + usize::from(run.sighting.mishap.is_some())
     }
+}
+
+/// `fix` gives a driver up only if programs gain by it.
+fn leave_choice_to_user(offer: &mut Offer, has_cure: bool, before: Option<&Run>, after: &Run) {
+    let is_no_gain = match (offer.experiment.as_ref().map(|experiment| experiment.goal), before) {
+        (Some(Goal::Survival), _) => has_cure && after.device_count() == 0,
+        (Some(Goal::NoLoss), Some(before)) => {
+            let has_failure = before.sighting.devices().any(|device| device.fails_kernel());
+            !has_failure && after.gpu_count() <= before.gpu_count() && after.device_count() <= before.device_count()
+        }
+        _ => false,
+    };
+    if is_no_gain {
+        offer.step = None;
+        if offer.words.is_empty() {
+            offer.words = "to do without it".into();
+        }
+    }
+}
+
+/// A scratch configuration is made with these two variables, so it cannot show a change to them.
+fn changes_places(change: &Change) -> bool {
+    matches!(change, Change::Unset(names) if names.iter().any(|name| name == VENDORS || name == VENDOR_PATH))
 }
 
 fn has_new_device(before: &Sighting, after: &Sighting) -> bool {

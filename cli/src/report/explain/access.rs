@@ -4,6 +4,7 @@ use super::cause::{Cause, listed};
 use super::libraries::is_optional;
 use crate::report::model::facts::{Facts, FailedAccess, Part};
 use crate::report::model::finding::Need;
+use crate::report::model::linker::is_library_name;
 use crate::report::model::machine::{GroupAccess, Obstacle, Sandbox};
 use crate::report::model::vendors::Vendor;
 
@@ -130,6 +131,8 @@ pub fn unwritable_cache(_: &Facts, part: &Part) -> Option<Cause> {
 pub fn closed_file(_: &Facts, part: &Part) -> Option<Cause> {
     let mut reads = part.inquiry.failed_accesses.iter().filter(|it| !it.access.writes && !is_optional(&it.access.path));
     let (path, obstacle) = reads.find_map(|failed| Some((&failed.access.path, failed.obstacle.as_ref()?)))?;
-    let text = format!("You have no permission to read {path}, which it asked for: {}", describe(obstacle));
+    // The linker asks in subfolders that need not exist.
+    let name = path.rsplit('/').next().filter(|name| is_library_name(name)).unwrap_or(path);
+    let text = format!("You have no permission to read {name}, which it asked for: {}", describe(obstacle));
     Some(Cause::fault(text, [Need::Permission(vec![obstacle.clone()])]))
 }

@@ -25,6 +25,7 @@ impl Cause {
         if !self.text.is_empty() {
             finding.cause = format!("{}. {}", finding.cause, self.text);
         }
+        finding.has_cure = self.is_fault;
         finding.quotes.extend(self.quotes);
         finding.needs.splice(..0, self.needs);
     }

@@ -58,8 +58,8 @@ pub fn switch(facts: &Facts, part: &Part) -> Option<Need> {
     let (_, value) = unserved_gpus(facts).find_map(value_for)?;
     match facts.variable(name) {
         Some(old) if old.split(',').any(|item| item == *value) => None,
-        Some(old) if values.len() > 1 => Some(Need::Variable(name.into(), Some(format!("{old},{value}")))),
-        _ => Some(Need::Variable(name.into(), Some(value.to_string()))),
+        Some(old) if values.len() > 1 => Some(Need::Variable(name.into(), format!("{old},{value}"))),
+        _ => Some(Need::Variable(name.into(), value.to_string())),
     }
 }
 

@@ -3,7 +3,7 @@
 use super::cause::{Cause, listed};
 use crate::installed::PATH_VARIABLE;
 use crate::output::quoted;
-use crate::report::model::facts::{Facts, Part};
+use crate::report::model::facts::{Cure, Facts, Part};
 use crate::report::model::finding::Need;
 use crate::report::model::linker::{LinkFault, is_library_name};
 use indexmap::IndexSet;
@@ -26,21 +26,38 @@ const OPTIONAL_NAMES: [&str; 12] = [
     "igdrcl.config",
 ];
 
-/// The driver got further when one variable was changed.
+/// The driver got further in another environment.
 pub fn harmful_variable(facts: &Facts, part: &Part) -> Option<Cause> {
-    let cure = part.inquiry.cure.as_ref()?;
-    let (name, change) = (&cure.variable, Need::Variable(cure.variable.clone(), cure.value.clone()));
-    if cure.shadowing.is_empty() {
-        let value = facts.variables.get(name).map_or("", String::as_str);
-        return Some(Cause::fault(format!("It gets further without the variable {name}={}", quoted(value)), [change]));
-    }
+    Some(match part.inquiry.cure.as_ref()? {
+        Cure::Unset(names) => {
+            let with_value =
+                |name: &String| format!("{name}={}", quoted(facts.variables.get(name).map_or("", String::as_str)));
+            let text = format!("It gets further without {}", listed(names.iter().map(with_value)));
+            Cause::fault(text, [Need::Unset(names.clone())])
+        }
+        Cure::ShorterPath { rest, shadowing } => shadowed_by_path(part, rest.clone(), shadowing),
+        Cure::OtherCopy { shadowing, copy } => {
+            let text = format!("The linker gives it {}, and it needs {}", shadowing.display(), copy.display());
+            let remove =
+                Need::words(format!("take {} off the linker's path, as in /etc/ld.so.conf.d", shadowing.display()));
+            Cause::fault(text, [Need::Preload(copy.clone()), remove])
+        }
+    })
+}
+
+fn shadowed_by_path(part: &Part, rest: Option<String>, shadowing: &[PathBuf]) -> Cause {
+    let change = match rest {
+        Some(rest) => Need::Variable(PATH_VARIABLE.into(), rest),
+        None => Need::Unset(vec![PATH_VARIABLE.into()]),
+    };
     let complaint = part.loaded().map_or("", |loaded| &loaded.ruling.detail);
-    let named = cure.shadowing.iter().find(|file| complaint.contains(&*file.to_string_lossy()));
-    let copies = named.map_or(&cure.shadowing[..], std::slice::from_ref);
+    let named = shadowing.iter().find(|file| complaint.contains(&*file.to_string_lossy()));
+    let copies = named.map_or(shadowing, std::slice::from_ref);
     let copies = listed(copies.iter().take(3).map(|file| file.display()));
-    let mut cause = Cause::fault(format!("{name} makes it take {copies} in place of the copy that it needs"), [change]);
+    let mut cause =
+        Cause::fault(format!("{PATH_VARIABLE} makes it take {copies} in place of the copy that it needs"), [change]);
     cause.needs.extend(named.and_then(|file| spare(part, file)).cloned().map(Need::Preload));
-    Some(cause)
+    cause
 }
 
 /// The dynamic linker has named the fault, when the driver was opened or later.

@@ -19,7 +19,8 @@ pub use parts::ruling_with_cause;
 pub use ruling::{ruling, ruling_alone};
 pub use together::harm;
 
-use super::model::{facts::Facts, finding::Finding};
+use super::model::finding::{Finding, Need, Severity};
+use super::model::{facts::Facts, verdict::Verdict};
 
 /// The most severe come first.
 pub fn findings(facts: &Facts) -> Vec<Finding> {
@@ -36,7 +37,20 @@ pub fn findings(facts: &Facts) -> Vec<Finding> {
         settings::findings,
         loaders::findings,
     ];
-    let mut findings: Vec<_> = explainers.iter().flat_map(|explain| explain(facts)).collect();
+    let mut findings: Vec<Finding> = Vec::new();
+    for finding in explainers.iter().flat_map(|explain| explain(facts)) {
+        // One closed folder keeps this user from all that is in it.
+        let is_closed = matches!(finding.needs[..], [Need::Permission(_)]) && finding.subject.starts_with('/');
+        if !is_closed || findings.iter().all(|earlier| earlier.needs != finding.needs) {
+            findings.push(finding);
+        }
+    }
+    // With no device and nothing else to blame, the user's own choice is the cause.
+    if !facts.programs.has_usable_device() && findings.iter().all(|finding| finding.severity == Severity::Note) {
+        for finding in findings.iter_mut().filter(|it| matches!(it.kind, Verdict::Disabled | Verdict::NotSelected)) {
+            finding.severity = Severity::Warning;
+        }
+    }
     findings.sort_by_key(|finding| finding.severity);
     findings
 }

@@ -6,8 +6,7 @@ use super::{access, hardware, libraries};
 use crate::report::model::facts::{Facts, Part, PartId, Role};
 use crate::report::model::finding::{Finding, Goal, Need, Severity};
 use crate::report::model::verdict::{Ruling, Verdict};
-use icd_scan::{Skip, settings::Source};
-use std::path::Path;
+use icd_scan::{Skip, settings::Source, settings::environment::VENDORS};
 
 /// What a driver has shown comes before what is only known of its vendor.
 const CAUSES: [fn(&Facts, &Part) -> Option<Cause>; 13] = [
@@ -57,18 +56,13 @@ fn skipped(facts: &Facts, id: PartId, skip: &Skip) -> Option<Finding> {
     use Severity::{Note, Warning};
     let part = &facts.parts[id];
     let (source, Ruling { verdict, mut detail }) = (&part.candidate.source, ruling(&facts.parts, id));
-    // A variable is easily forgotten in a shell's start-up file.
-    let severity_of_choice = |by: &Source| match by {
-        Source::Variable(_) if facts.programs.devices().next().is_none() => Warning,
-        _ => Note,
-    };
     let (severity, needs) = match (skip, &part.inquiry.obstacle) {
         (Skip::Hidden(_), _) => return None,
         // The finding on the loader says that programs get it all the same.
         (Skip::Disabled { .. } | Skip::NotSelected(_), _) if part.is_loaded => return None,
         (Skip::Disabled { by, .. } | Skip::NotSelected(by), _) if facts.option_behind(by).is_some() => return None,
-        (Skip::Disabled { by, .. }, _) => (severity_of_choice(by), vec![Need::Enable(id)]),
-        (Skip::NotSelected(by), _) => (severity_of_choice(by), vec![Need::Change(by.clone(), "select")]),
+        (Skip::Disabled { .. }, _) => (Note, vec![Need::Enable(id)]),
+        (Skip::NotSelected(by), _) => (Note, vec![Need::Change(by.clone(), "select")]),
         (Skip::Untrusted { path, .. }, _) => (Warning, vec![Need::Trust(path.clone())]),
         (Skip::Empty, _) => (
             Note,
@@ -100,6 +94,8 @@ fn opened(facts: &Facts, id: PartId) -> Option<Finding> {
     match verdict {
         Verdict::Crash | Verdict::Hang => deadly(facts, id, &mut finding),
         Verdict::NoPlatform | Verdict::NoDevice => without_device(facts, id, &mut finding),
+        // The finding on the variable says what it hides.
+        Verdict::LibraryNotFound if is_stale_place(facts, part) => return None,
         Verdict::LibraryNotFound => lost_library(facts, part, &mut finding),
         Verdict::OtherArchitecture => other_architecture(facts, part, &mut finding),
         Verdict::MissingDependency | Verdict::CannotLoad => unloadable(facts, part, &mut finding),
@@ -116,6 +112,12 @@ fn opened(facts: &Facts, id: PartId) -> Option<Finding> {
         }
     }
     Some(finding)
+}
+
+/// `OCL_ICD_VENDORS` takes a folder that is gone for a library.
+fn is_stale_place(facts: &Facts, part: &Part) -> bool {
+    let hides_a_device = facts.parts_in(Role::Concealed(VENDORS)).any(|(_, other)| other.device_count_alone() > 0);
+    part.candidate.source == Source::Variable(VENDORS) && hides_a_device
 }
 
 fn deadly(facts: &Facts, id: PartId, finding: &mut Finding) {
@@ -156,7 +158,11 @@ fn without_device(facts: &Facts, id: PartId, finding: &mut Finding) {
         None => add_hint(facts, part, finding),
     }
     if !is_fault && !is_awaited {
-        finding.needs.push(Need::MayLeaveOut(id, "if you have no use for it"));
+        // Another make of loader could be rid of it only by deleting a package's file, which is not worth it.
+        finding.needs.push(match facts.foreign_loader() {
+            Some(_) if part.is_loaded => Need::words("nothing, if you have no use for it"),
+            _ => Need::MayLeaveOut(id, "if you have no use for it"),
+        });
     }
     if let Some(switch) = switch {
         finding.needs.insert(0, switch);
@@ -186,32 +192,34 @@ fn lost_library(facts: &Facts, part: &Part, finding: &mut Finding) {
     let correct = Need::Correct(part.candidate.source.clone());
     match successor(facts, part) {
         Some((id, found)) if found.role == Role::Stray => {
-            let path = found.candidate.library.display();
-            finding.cause += &format!(". The driver is installed at {path}");
-            finding.needs = vec![Need::Register(id), correct];
+            finding.cause += &format!(". The driver is installed at {}", found.candidate.library.display());
+            finding.needs = vec![correct];
+            if found.device_count_alone() > 0 {
+                return finding.needs.insert(0, Need::Register(id));
+            }
+            finding.cause += &format!(", but that copy {}", ruling_alone(&facts.parts, id).detail);
+            finding.presumes_registered = Some(id);
+            if let Some(cause) = cause_of(facts, found) {
+                cause.add_to(finding);
+            }
         }
         Some((_, other)) => {
             finding.severity = Severity::Note;
             finding.cause += &format!(". That does no harm, since {} gives programs the driver", other.name);
             finding.needs = vec![correct];
         }
-        None => finding.needs = vec![Need::words("reinstall it"), correct],
+        None if part.file().is_some() => finding.needs = vec![Need::words("reinstall it"), correct],
+        None => finding.needs = vec![correct, Need::words("install it")],
     }
 }
 
-/// A working copy of the library that `part` names, or of another release of it. One that programs load comes first.
+/// Another copy of the library that `part` names, or of another release of it. One that works comes first, and of
+/// those, one that programs load.
 pub fn successor<'a>(facts: &'a Facts, part: &Part) -> Option<(PartId, &'a Part)> {
-    let family = |library: &Path| {
-        let name = library.file_name().unwrap_or_default().to_string_lossy();
-        name.split(".so").next().unwrap_or_default().replace(|character: char| character.is_ascii_digit(), "")
-    };
-    let is_successor = |other: &Part| {
-        let is_candidate = other.is_loaded || other.role == Role::Stray;
-        is_candidate
-            && other.device_count_alone() > 0
-            && family(&other.candidate.library) == family(&part.candidate.library)
-    };
-    facts.parts.iter().enumerate().find(|(_, other)| is_successor(other))
+    let relatives = || facts.parts.iter().enumerate().filter(|(_, other)| other.family() == part.family());
+    let works = |other: &Part| (other.is_loaded || other.role == Role::Stray) && other.device_count_alone() > 0;
+    let working = relatives().find(|(_, other)| works(other));
+    working.or_else(|| relatives().find(|(_, other)| other.role == Role::Stray))
 }
 
 fn other_architecture(facts: &Facts, part: &Part, finding: &mut Finding) {

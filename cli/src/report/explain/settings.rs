@@ -46,7 +46,10 @@ fn unreadable_settings(facts: &Facts) -> Vec<Finding> {
     for problem in &facts.settings.problems {
         findings.push(match problem {
             Problem::File(path, cause) => {
-                let need = Need::Correct(Source::File(path.clone()));
+                let need = match facts.closed_places.iter().find(|(closed, _)| closed == path) {
+                    Some((_, obstacle)) => Need::Permission(vec![obstacle.clone()]),
+                    None => Need::Correct(Source::File(path.clone())),
+                };
                 Finding::new(Warning, Verdict::BadSetting, path.display(), cause).needing([need])
             }
             Problem::Variable(name, cause) => bad_setting(facts, &Source::Variable(name), "", cause),

@@ -6,7 +6,7 @@ use super::{hardware, ruling::ruling_alone};
 use crate::output::counted;
 use crate::report::model::facts::{Facts, Part, PartId, Role};
 use crate::report::model::finding::{Finding, Need, Severity};
-use crate::report::model::sighting::Device;
+use crate::report::model::sighting::{Device, Sighting};
 use crate::report::model::{vendors::POCL, verdict::Verdict};
 use icd_scan::settings::environment::{VENDOR_PATH, VENDORS};
 
@@ -46,7 +46,8 @@ pub fn concealed(facts: &Facts) -> Vec<Finding> {
             listed(parts.iter().map(|part| &part.candidate.source)),
             counted(devices.len(), "device"),
         );
-        let need = Need::Variable(variable.into(), None);
+        let all_set = [VENDORS, VENDOR_PATH].into_iter().filter(|name| facts.variable(name).is_some());
+        let need = Need::Unset(all_set.map(str::to_owned).collect());
         findings.push(Finding::new(severity, Verdict::HiddenByVariable, variable, cause).needing([need]));
     }
     findings
@@ -67,7 +68,7 @@ pub fn unregistered(facts: &Facts) -> Vec<Finding> {
         };
         let mut finding =
             Finding::new(Severity::Warning, Verdict::Unregistered, part.candidate.library.display(), cause);
-        let devices = new_devices(facts, id);
+        let devices = if is_another_release(facts, id) { Vec::new() } else { new_devices(facts, id) };
         if let Some(first) = devices.first() {
             let more = if devices.len() > 1 { format!(" and {} more", devices.len() - 1) } else { String::new() };
             finding.cause += &format!(". It has {}{more}", first.name);
@@ -89,6 +90,15 @@ pub fn unregistered(facts: &Facts) -> Vec<Finding> {
     findings
 }
 
+/// Releases of one driver may name a GPU differently. Of the unregistered ones, the newest stands first.
+fn is_another_release(facts: &Facts, id: PartId) -> bool {
+    let part = &facts.parts[id];
+    let uuids = |part: &Part| part.alone.iter().flat_map(Sighting::devices).map(|it| it.uuid).collect::<Vec<_>>();
+    let mut relatives =
+        facts.parts[..id].iter().filter(|it| it.family() == part.family() && it.device_count_alone() > 0);
+    relatives.any(|other| other.role == Role::Stray || (other.is_loaded && uuids(other) == uuids(part)))
+}
+
 /// Only the first copy of a vendor's driver counts, and only if the machine seems to lack what it would give.
 fn is_failing_where_needed(facts: &Facts, id: PartId) -> bool {
     let part = &facts.parts[id];
@@ -104,8 +114,9 @@ fn is_failing_where_needed(facts: &Facts, id: PartId) -> bool {
 
 pub fn no_driver(facts: &Facts) -> Vec<Finding> {
     let is_lead = |part: &Part| part.role == Role::Driver || part.device_count_alone() > 0;
+    let has_stray = facts.parts_in(Role::Stray).any(|(id, _)| is_failing_where_needed(facts, id));
     let has_closed_place = !facts.closed_places.is_empty();
-    if facts.parts.iter().any(is_lead) || facts.programs.has_usable_device() || has_closed_place {
+    if facts.parts.iter().any(is_lead) || facts.programs.has_usable_device() || has_stray || has_closed_place {
         return Vec::new();
     }
     let cause = match [VENDORS, VENDOR_PATH].into_iter().find(|name| facts.settings.environment.get(name).is_some()) {

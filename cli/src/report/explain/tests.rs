@@ -119,7 +119,7 @@ fn a_switch_is_asked_for_only_while_it_lacks_the_value() {
         facts.add_idle("rusticl", "libRusticlOpenCL.so.1");
         facts.variables.extend(value.map(|value| ("RUSTICL_ENABLE".into(), value.into())));
         alarms(&facts).remove(0).needs.into_iter().find_map(|need| match need {
-            Need::Variable(_, value) => value,
+            Need::Variable(_, value) => Some(value),
             _ => None,
         })
     };
@@ -134,12 +134,12 @@ fn of_the_libraries_that_a_variable_puts_first_the_linker_names_the_old_one() {
     let complaint = "cannot be loaded: /env/libstdc++.so.6: version `GLIBCXX_3.4.30' not found (required by /d.so)";
     let inquiry = &mut facts.add_failing("d", "/d.so", Verdict::CannotLoad, complaint).inquiry;
     let shadowing = vec!["/env/libz.so.1".into(), "/env/libstdc++.so.6".into()];
-    inquiry.cure = Some(Cure { variable: "LD_LIBRARY_PATH".into(), value: None, shadowing });
+    inquiry.cure = Some(Cure::ShorterPath { rest: None, shadowing });
     inquiry.spare_libraries.push("/lib/libstdc++.so.6".into());
     let finding = the_alarm(&facts, "LD_LIBRARY_PATH makes it take /env/libstdc++.so.6 in place");
     assert_eq!(
         finding.needs,
-        [Need::Variable("LD_LIBRARY_PATH".into(), None), Need::Preload("/lib/libstdc++.so.6".into())]
+        [Need::Unset(vec!["LD_LIBRARY_PATH".into()]), Need::Preload("/lib/libstdc++.so.6".into())]
     );
 }
 

@@ -16,7 +16,7 @@ pub fn clashes(facts: &Facts) -> Vec<Finding> {
 pub fn harm(facts: &Facts, clash: &Clash, id: PartId) -> String {
     let others = listed(clash.parts.iter().filter(|other| **other != id).map(|&other| &facts.parts[other].name));
     let company = if others.is_empty() { "under the loader".into() } else { format!("together with {others}") };
-    format!("works alone, but {company} {}", effect(facts, clash))
+    format!("works alone, but {company}, {}", effect(facts, clash))
 }
 
 fn effect(facts: &Facts, clash: &Clash) -> String {

@@ -19,7 +19,7 @@ pub struct Facts {
     pub parts: Vec<Part>,
     pub driver_places: Vec<Place>,
     pub layer_places: Vec<Place>,
-    /// What keeps this user out of a place, for each place that has such a thing.
+    /// What keeps this user out of a place or a settings file, for each that has such a thing.
     pub closed_places: Vec<(PathBuf, Obstacle)>,
     pub loaders: Loaders,
     /// What a program got from [`Loaders::observed`].
@@ -90,14 +90,20 @@ pub struct FailedAccess {
     pub obstacle: Option<Obstacle>,
 }
 
-/// A change to one variable with which a driver gets further.
+/// A change to the environment with which a driver gets further.
 #[derive(Debug)]
-pub struct Cure {
-    pub variable: String,
-    /// None to unset it.
-    pub value: Option<String>,
-    /// The libraries that the driver took from a folder that the change drops.
-    pub shadowing: Vec<PathBuf>,
+pub enum Cure {
+    Unset(Vec<String>),
+    /// The library path keeps only `rest`. The driver took `shadowing` from the folders that it loses.
+    ShorterPath {
+        rest: Option<String>,
+        shadowing: Vec<PathBuf>,
+    },
+    /// The linker takes `shadowing`, and the driver needs `copy`, which has the same name.
+    OtherCopy {
+        shadowing: PathBuf,
+        copy: PathBuf,
+    },
 }
 
 #[derive(Clone, Default)]
@@ -113,6 +119,8 @@ pub struct Loaders {
     pub unversioned: Option<Loader>,
     /// Whether the command line chose the observed one.
     pub is_given: bool,
+    /// Whether `icd-scan run` has a loader, if none is given to it.
+    pub can_run: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -206,6 +214,13 @@ impl Facts {
         if self.variables.contains_key(name) { None } else { Some(option) }
     }
 
+    /// Whether options of `run` are in force.
+    pub fn is_preview(&self) -> bool {
+        let names = [environment::SELECT, environment::DISABLE, environment::ENABLE, environment::VISIBLE_DEVICES];
+        let is_option = |name| self.option_behind(&Source::Variable(name)).is_some();
+        names.into_iter().any(|name| self.settings.environment.get(name).is_some() && is_option(name))
+    }
+
     /// A source as the user knows it.
     pub fn name_of(&self, source: &Source) -> String {
         self.option_behind(source).map_or(source.to_string(), str::to_owned)
@@ -236,6 +251,12 @@ impl Part {
 
     pub fn vendor(&self) -> Option<&'static Vendor> {
         vendors::of_library(&self.candidate.library).or_else(|| vendors::of_library(self.path.as_deref()?))
+    }
+
+    /// Its library's name without numbers, which all releases and builds of one driver share.
+    pub fn family(&self) -> String {
+        let name = self.candidate.library.file_name().unwrap_or_default().to_string_lossy();
+        name.split(".so").next().unwrap_or_default().replace(|character: char| character.is_ascii_digit(), "")
     }
 
     /// The `.icd` or `.lay` file that names it.

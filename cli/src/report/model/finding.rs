@@ -23,6 +23,8 @@ pub struct Finding {
     pub rests_on_trial: bool,
     /// Its needs are those of this unregistered driver, so they are tried as if it were registered.
     pub presumes_registered: Option<PartId>,
+    /// Its cause is known, so the driver can be mended and need not be given up.
+    pub has_cure: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -47,8 +49,8 @@ pub enum Need {
     Enable(PartId),
     /// Its file must hold the library's name and nothing else.
     Tidy(PartId),
-    /// A variable's new value, or `None` to unset it.
-    Variable(String, Option<String>),
+    Variable(String, String),
+    Unset(Vec<String>),
     /// This variable must name a folder that can be written.
     WritableFolder(&'static str),
     /// Programs must take this file before all others of its name.
@@ -92,7 +94,17 @@ impl Finding {
     pub fn new(severity: Severity, kind: Verdict, subject: impl ToString, cause: impl ToString) -> Self {
         let (subject, cause) = (subject.to_string(), cause.to_string());
         let (quotes, needs) = (Vec::new(), Vec::new());
-        Finding { kind, severity, subject, cause, quotes, needs, rests_on_trial: false, presumes_registered: None }
+        Finding {
+            kind,
+            severity,
+            subject,
+            cause,
+            quotes,
+            needs,
+            rests_on_trial: false,
+            presumes_registered: None,
+            has_cure: false,
+        }
     }
 
     pub fn cause_with_quotes(&self) -> String {

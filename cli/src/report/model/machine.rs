@@ -55,6 +55,8 @@ pub struct User {
     pub command_for_sudo: Option<PathBuf>,
     pub may_edit_own_configuration: bool,
     pub may_edit_system_configuration: bool,
+    /// The user's `loader.json` is something that cannot be edited, such as a link to `/dev/null`.
+    pub has_masked_settings: bool,
 }
 
 /// The file or folder whose permissions keep this user from a path.

@@ -59,8 +59,8 @@ pub enum Change {
     Register(PartId),
     /// Its file is written anew.
     Tidy(PartId),
-    /// A variable's new value, or `None` to unset it.
-    Variable(String, Option<String>),
+    Variable(String, String),
+    Unset(Vec<String>),
     /// A variable names a new, empty folder.
     NewFolder(&'static str),
 }

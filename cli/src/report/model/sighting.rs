@@ -160,7 +160,7 @@ pub fn is_same((platform, device): (&Platform, &Device), (other_platform, other)
         return address == other_address;
     }
     if let (Some(uuid), Some(other_uuid)) = (device.uuid, other.uuid) {
-        return uuid == other_uuid && device.name == other.name;
+        return uuid == other_uuid && (device.name == other.name || platform.name == other_platform.name);
     }
     device.name == other.name && platform.name == other_platform.name
 }

@@ -123,11 +123,7 @@ impl Inquirer<'_> {
                 inquiry.helper_fault = self.link_fault(&opened)?;
             }
             if part.path.is_some() {
-                let today = Progress::of(&traced);
-                inquiry.cure = match self.cure_by_library_path(today, &opened)? {
-                    Some(cure) => Some(cure),
-                    None => self.cure_by_variable(today)?,
-                };
+                inquiry.cure = self.cure(Progress::of(&traced), &opened)?;
             }
         }
         inquiry.spare_libraries = self.spare_libraries(alone, &inquiry);
@@ -167,31 +163,63 @@ impl Inquirer<'_> {
         Ok(Progress::of(&self.sight(changes, false)?) > today)
     }
 
-    /// Drops each folder of the library path that the driver took a library from, and then all of those at once.
-    fn cure_by_library_path(&self, today: Progress, opened: &[PathBuf]) -> Result<Option<Cure>> {
+    fn cure(&self, today: Progress, opened: &[PathBuf]) -> Result<Option<Cure>> {
+        let helpers: Vec<_> = opened.iter().filter(|file| *file != self.library()).collect();
+        if let Some(cure) = self.cure_by_library_path(today, &helpers)? {
+            return Ok(Some(cure));
+        }
+        if let Some(cure) = self.cure_by_variable(today)? {
+            return Ok(Some(cure));
+        }
+        self.cure_by_other_copy(today, &helpers)
+    }
+
+    /// Drops each folder of the library path that the driver took a library from. Then it drops every folder that has
+    /// one of those libraries, since the next may hold an old copy too.
+    fn cure_by_library_path(&self, today: Progress, helpers: &[&PathBuf]) -> Result<Option<Cure>> {
         let folders = path_list(self.facts.variable(PATH_VARIABLE).unwrap_or_default().as_ref());
-        let used: Vec<_> = folders.iter().filter(|folder| opened.iter().any(|file| file.starts_with(folder))).collect();
+        let is_in = |folder: &PathBuf| helpers.iter().any(|file| file.starts_with(folder));
+        let has_copy =
+            |folder: &&PathBuf| helpers.iter().filter_map(|it| it.file_name()).any(|it| folder.join(it).exists());
+        let used: Vec<_> = folders.iter().filter(|folder| is_in(folder)).collect();
+        let with_copies: Vec<_> = folders.iter().filter(has_copy).collect();
         let mut attempts: Vec<&[&PathBuf]> = used.chunks(1).collect();
-        if used.len() > 1 {
-            attempts.push(&used);
+        if with_copies.len() > 1 {
+            attempts.push(&with_copies);
         }
         for dropped in attempts {
             let rest = std::env::join_paths(folders.iter().filter(|folder| !dropped.contains(folder)))?;
             let mut changes = Variables::default();
             changes.set(PATH_VARIABLE, &rest);
             if self.gets_further(&changes, today)? {
-                let shadows =
-                    |file: &&PathBuf| *file != self.library() && dropped.iter().any(|it| file.starts_with(it));
-                let shadowing = opened.iter().filter(shadows).cloned().collect();
-                let value = if rest.is_empty() { None } else { Some(rest.to_string_lossy().into_owned()) };
-                return Ok(Some(Cure { variable: PATH_VARIABLE.into(), value, shadowing }));
+                let is_dropped = |file: &&PathBuf| dropped.iter().any(|folder| file.starts_with(folder));
+                let shadowing = helpers.iter().copied().filter(is_dropped).cloned().collect();
+                let rest = if rest.is_empty() { None } else { Some(rest.to_string_lossy().into_owned()) };
+                return Ok(Some(Cure::ShorterPath { rest, shadowing }));
             }
         }
         Ok(None)
     }
 
-    /// The driver may need one of the vendors' variables while another harms it, so those are unset one by one. All the
-    /// others are unset at once, and narrowed down if that helps.
+    /// The linker's own configuration, or a run path, may put an old copy first.
+    fn cure_by_other_copy(&self, today: Progress, helpers: &[&PathBuf]) -> Result<Option<Cure>> {
+        for &shadowing in helpers {
+            for copy in self.search_path.find(shadowing.file_name().unwrap_or_default()) {
+                if installed::is_same_file(&copy, shadowing) || installed::foreign_architecture(&copy).is_some() {
+                    continue;
+                }
+                let mut changes = Variables::default();
+                changes.set("LD_PRELOAD", &copy);
+                if self.gets_further(&changes, today)? {
+                    return Ok(Some(Cure::OtherCopy { shadowing: shadowing.clone(), copy }));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// The driver may need one of the vendors' variables while another harms it, so those are first unset one by one.
+    /// Then whole groups are unset, and narrowed down if that helps.
     fn cure_by_variable(&self, today: Progress) -> Result<Option<Cure>> {
         let helps_without = |names: &[&String]| {
             let mut changes = Variables::default();
@@ -206,10 +234,14 @@ impl Inquirer<'_> {
         };
         let dispensable = self.facts.variables.keys().filter(|name| !is_needed(name));
         let (suspects, others): (Vec<_>, Vec<_>) = dispensable.partition(is_suspect);
-        for group in suspects.chunks(1).chain([&others[..]]) {
+        let all = [&suspects[..], &others[..]].concat();
+        let mut groups: Vec<&[&String]> = suspects.chunks(1).chain([&others[..]]).collect();
+        if !suspects.is_empty() {
+            groups.push(&all);
+        }
+        for group in groups {
             if helps_without(group)? {
-                let [variable] = narrow(group, helps_without)?[..] else { return Ok(None) };
-                return Ok(Some(Cure { variable: variable.clone(), value: None, shadowing: Vec::new() }));
+                return Ok(Some(Cure::Unset(narrow(group, helps_without)?.into_iter().cloned().collect())));
             }
         }
         Ok(None)

@@ -27,7 +27,8 @@ pub fn find(context: &Context, search_path: &SearchPath) -> Result<Loaders> {
             unused.push(describe(&file, None));
         }
     }
-    Ok(Loaders { observed, of_programs, own, unused, unversioned, is_given: context.loader_is_given })
+    let can_run = own.is_some() || installed::own_loader(None)?.is_some();
+    Ok(Loaders { observed, of_programs, own, unused, unversioned, is_given: context.loader_is_given, can_run })
 }
 
 /// The loader that programs get, or that the named program gets.

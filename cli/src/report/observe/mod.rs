@@ -30,8 +30,8 @@ use super::model::machine::Obstacle;
 use crate::installed::{self, SearchPath};
 use crate::{child::Variables, context::Context};
 use anyhow::Result;
-use icd_scan::discovery::{self, Place};
-use icd_scan::settings::Source;
+use icd_scan::discovery;
+use icd_scan::settings::{Problem, Source};
 use scratch::Arrangement;
 use std::path::PathBuf;
 
@@ -40,7 +40,7 @@ pub fn everything(context: &Context) -> Result<Facts> {
     let search_path = SearchPath::of_process();
     let mut facts = registrations(context)?;
     facts.machine = system::machine(&facts.settings);
-    facts.closed_places = facts.driver_places.iter().chain(&facts.layer_places).filter_map(closed).collect();
+    facts.closed_places = closed_places(&facts);
     parts::add_concealed(context, &mut facts, &search_path);
     strays::add(&mut facts, &search_path);
     run_programs(context, &mut facts)?;
@@ -154,11 +154,18 @@ fn run_programs(context: &Context, facts: &mut Facts) -> Result<()> {
     Ok(())
 }
 
-fn closed(place: &Place) -> Option<(PathBuf, Obstacle)> {
-    match (&place.source, &place.skip) {
-        (Source::File(folder), Some(skip)) if !skip.is_absence() => {
-            Some((folder.clone(), system::obstacle(folder, false)?))
+fn closed_places(facts: &Facts) -> Vec<(PathBuf, Obstacle)> {
+    let mut paths = Vec::new();
+    for place in facts.driver_places.iter().chain(&facts.layer_places) {
+        match (&place.source, &place.skip) {
+            (Source::File(folder), Some(skip)) if !skip.is_absence() => paths.push(folder),
+            _ => {}
         }
-        _ => None,
     }
+    for problem in &facts.settings.problems {
+        if let Problem::File(file, _) = problem {
+            paths.push(file);
+        }
+    }
+    paths.into_iter().filter_map(|path| Some((path.clone(), system::obstacle(path, false)?))).collect()
 }

@@ -2,7 +2,7 @@
 
 use crate::report::model::machine::*;
 use crate::report::model::vendors::VENDORS;
-use icd_scan::{os::Owners, settings::Settings};
+use icd_scan::{os::Owners, settings::Settings, settings::file};
 use indexmap::IndexSet;
 use std::ffi::{CStr, CString, c_char};
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
@@ -96,9 +96,11 @@ fn user(settings: &Settings) -> User {
         let nearest = folder.ancestors().find(|folder| folder.exists());
         nearest.is_some_and(|folder| may(folder, libc::W_OK | libc::X_OK))
     };
+    let own_settings = settings.places.user.as_ref().map(|folder| folder.join(file::NAME));
     let is_on_sudos_path = |file: &Path| ["/usr/bin", "/usr/local/bin"].iter().any(|folder| file.starts_with(folder));
     User {
         name: user_name(),
+        has_masked_settings: own_settings.is_some_and(|file| file.exists() && !file.is_file()),
         is_root,
         is_under_sudo: is_root && env::var_os("SUDO_UID").is_some_and(|id| id != "0"),
         command_for_sudo: crate::installed::own_file().ok().filter(|file| !is_on_sudos_path(file)),

@@ -168,6 +168,8 @@ pub struct Problem {
     pub cause_without_quotes: String,
     #[serde(skip)]
     pub quotes: Vec<String>,
+    #[serde(skip)]
+    pub has_cure: bool,
 }
 
 #[derive(Serialize)]

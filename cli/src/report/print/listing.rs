@@ -24,7 +24,9 @@ pub fn platforms(facts: &Facts) -> Vec<json::Platform> {
     for (number, platform) in facts.programs.platforms.iter().enumerate() {
         let is_it = |whole: &Whole| {
             let is_shown = chosen.as_ref().is_none_or(|chosen| chosen.iter().any(|number| whole.has(*number)));
-            whole.platform.part == platform.part && whole.platform.name == platform.name && is_shown
+            // One library may be registered twice, and each loader may take it from another file.
+            let has_same_driver = whole.platform.part == platform.part || whole.platform.home == platform.home;
+            has_same_driver && whole.platform.name == platform.name && is_shown
         };
         let whole = wholes.iter().position(is_it).map(|at| wholes.remove(at));
         listed.push(json::Platform {

@@ -159,5 +159,6 @@ fn problem(problem: &Problem) -> json::Problem {
         offers: problem.offers.iter().map(offer).collect(),
         cause_without_quotes: finding.cause.clone(),
         quotes: finding.quotes.clone(),
+        has_cure: finding.has_cure,
     }
 }

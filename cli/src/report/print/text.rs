@@ -48,9 +48,13 @@ pub fn problems(page: &mut Page, heading: &str, problems: &[&Problem]) {
         for quote in &problem.quotes {
             page.paragraph(&[(FAINT, "    > ")], PLAIN, quote);
         }
-        for (index, each) in problem.offers.iter().enumerate() {
-            offer(page, if index == 0 { "fix" } else { " or" }, each);
-        }
+        offers(page, &problem.offers);
+    }
+}
+
+pub fn offers(page: &mut Page, offers: &[Offer]) {
+    for (index, each) in offers.iter().enumerate() {
+        offer(page, if index == 0 { "fix" } else { " or" }, each);
     }
 }
 
@@ -162,9 +166,9 @@ fn entries(page: &mut Page, heading: &str, entries: &[(&Entry, &String)], is_ver
             page.paragraph(&[(PLAIN, "  ")], PLAIN, &shortened(name));
             name = "";
         }
-        let (name, verdict) =
-            (format!("  {name:name_width$}  "), format!("{:verdict_width$}", entry.ruling.verdict.label()));
-        page.hanging(&[(PLAIN, &name), (style, &verdict), (PLAIN, "  ")], 6, FAINT, &entry.source);
+        let (name, verdict) = (format!("  {name:name_width$}  "), entry.ruling.verdict.label());
+        let gap = " ".repeat(verdict_width - verdict.len() + 2);
+        page.hanging(&[(PLAIN, &name), (style, &verdict), (PLAIN, &gap)], 6, FAINT, &entry.source);
         if is_verbose {
             entry_details(page, entry);
         }
@@ -248,5 +252,11 @@ pub fn conclusion(page: &mut Page, report: &Report) {
         0 => (BAD, "Programs will find no usable device.".into()),
         count => (GOOD, format!("Programs will find {}.", counted(count, "usable device"))),
     };
+    // The exit status speaks for this project's loader.
+    match (report.usable, programs.usable) {
+        (true, false) => page.plain("Under `icd-scan run`, a program would find a usable device."),
+        (false, true) => page.plain("Under `icd-scan run`, a program would find no usable device."),
+        _ => {}
+    }
     page.line(&[(style, &text)]);
 }

@@ -2,12 +2,12 @@
 
 use super::system;
 use crate::output::{command, quoted};
-use crate::report::model::facts::{Facts, Loader, PartId, Role};
+use crate::report::model::facts::{Facts, Loader, Part, PartId, Role};
 use crate::report::model::finding::Goal;
 use crate::report::model::remedy::{Action, Change, Offer, Step};
 use icd_scan::Skip;
-use icd_scan::settings::Source;
 use icd_scan::settings::environment::{FILENAMES, VENDOR_PATH, VENDORS};
+use icd_scan::settings::{Patterns, Problem, SYSTEM_FILE, Source, USER_FILE, file};
 use std::path::{Path, PathBuf};
 
 pub fn command_of(step: &Step) -> String {
@@ -30,10 +30,7 @@ pub fn leave_out(facts: &Facts, id: PartId, prefers_system: bool) -> Offer {
     let part = &facts.parts[id];
     let is_layer = part.role == Role::Layer;
     if facts.foreign_loader().is_none() || !part.is_loaded {
-        let program =
-            facts.program.as_deref().and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned());
-        let is_system = prefers_system || !has_own_configuration(facts);
-        return offer_of(facts, Step { action: Action::Disable(part.name.clone()), is_system, is_layer, program });
+        return disable(facts, part, prefers_system);
     }
 
     // Another make of loader loads whatever is registered.
@@ -60,6 +57,37 @@ pub fn leave_out(facts: &Facts, id: PartId, prefers_system: bool) -> Offer {
         ),
         variable => Offer::words(format!("remove {} from {variable}", library.display())),
     }
+}
+
+fn disable(facts: &Facts, part: &Part, prefers_system: bool) -> Offer {
+    let is_layer = part.role == Role::Layer;
+    let program = facts.program.as_deref().and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned());
+    let is_system = prefers_system || !has_own_configuration(facts) || !can_edit_own_settings(facts);
+    let strength = if is_system { SYSTEM_FILE } else { USER_FILE } + u8::from(program.is_some());
+    let offer = offer_of(facts, Step { action: Action::Disable(part.name.clone()), is_system, is_layer, program });
+
+    let enabling = if is_layer { &facts.settings.enable_layers } else { &facts.settings.enable };
+    let lifts_it =
+        |list: &&Patterns| list.strength > strength && list.value.iter().any(|it| part.candidate.is_named(it));
+    match enabling.iter().find(lifts_it) {
+        Some(list) => {
+            let words = format!("stop enabling it in {}, and then", facts.name_of(&list.source));
+            Offer { words, step: None, ..offer }
+        }
+        None => offer,
+    }
+}
+
+/// An edit leaves a file alone if it cannot be read.
+fn can_edit_own_settings(facts: &Facts) -> bool {
+    let is_own = |path: &Path| facts.settings.places.user.as_deref() == path.parent();
+    let is_broken = |problem: &Problem| match problem {
+        Problem::File(_, file::Problem::UnknownKey(..) | file::Problem::IgnoredKey(..)) | Problem::Variable(..) => {
+            false
+        }
+        Problem::File(path, _) => is_own(path),
+    };
+    !facts.machine.user.has_masked_settings && !facts.settings.problems.iter().any(is_broken)
 }
 
 /// Windows' other sources, such as the display kernel, are not for people to edit.

@@ -11,7 +11,7 @@ use unix as system;
 #[cfg(windows)]
 use windows as system;
 
-pub use edits::command_of;
+pub use edits::{command_of, leave_out};
 
 use super::model::facts::Facts;
 use super::model::finding::{Finding, Goal, Need};
@@ -22,7 +22,11 @@ use icd_scan::settings::Source;
 /// With `prefers_system`, steps change the system's configuration even where the user's would do.
 pub fn problems(facts: &Facts, findings: Vec<Finding>, prefers_system: bool) -> Vec<Problem> {
     let problem = |finding: Finding| {
-        let offers = finding.needs.iter().flat_map(|need| offers(facts, need, prefers_system)).collect();
+        let mut offers: Vec<_> = finding.needs.iter().flat_map(|need| offers(facts, need, prefers_system)).collect();
+        // `fix` knows nothing of a preview's options.
+        if facts.is_preview() {
+            offers.iter_mut().for_each(|offer| offer.step = None);
+        }
         Problem { finding, offers }
     };
     findings.into_iter().map(problem).collect()
@@ -39,10 +43,14 @@ fn offers(facts: &Facts, need: &Need, prefers_system: bool) -> Vec<Offer> {
         }
         Need::Register(id) => edits::register(facts, *id, prefers_system),
         Need::Enable(id) => edits::enable(facts, *id),
-        Need::Variable(name, value) if facts.variables.get(name) == value.as_ref() => return Vec::new(),
+        Need::Variable(name, value) if facts.variables.get(name) == Some(value) => return Vec::new(),
         Need::Variable(name, value) => {
             let change = Change::Variable(name.clone(), value.clone());
-            Offer::command("", system::set_variable(name, value.as_deref())).tried_by(change, Goal::Gain)
+            Offer::command("", system::set_variable(name, Some(value))).tried_by(change, Goal::Gain)
+        }
+        Need::Unset(names) => {
+            let commands: Vec<_> = names.iter().map(|name| system::set_variable(name, None)).collect();
+            Offer::command("", commands.join(" && ")).tried_by(Change::Unset(names.clone()), Goal::Gain)
         }
         Need::Correct(Source::File(file)) => {
             Offer::words(format!("correct or delete {}", quoted(&file.to_string_lossy())))
@@ -61,7 +69,7 @@ fn offers(facts: &Facts, need: &Need, prefers_system: bool) -> Vec<Offer> {
         #[cfg(windows)]
         Need::OwnLoader => return system::offers(facts, need),
         #[cfg(unix)]
-        Need::OwnLoader if facts.loaders.own.is_none() => Offer::words("install ocl-loader as the system's loader"),
+        Need::OwnLoader if !facts.loaders.can_run => Offer::words("install ocl-loader as the system's loader"),
         #[cfg(unix)]
         Need::OwnLoader => Offer::command("put a program on ocl-loader", "icd-scan run -- PROGRAM"),
         _ => return system::offers(facts, need),

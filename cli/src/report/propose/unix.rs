@@ -94,7 +94,7 @@ fn put_first(facts: &Facts, name: &str, path: &Path) -> Option<Offer> {
     }
     let value = [Some(&*path.to_string_lossy()), old].into_iter().flatten().collect::<Vec<_>>().join(":");
     let command = set_variable(name, Some(&value));
-    Some(Offer::command("", command).tried_by(Change::Variable(name.into(), Some(value)), Goal::Gain))
+    Some(Offer::command("", command).tried_by(Change::Variable(name.into(), value), Goal::Gain))
 }
 
 fn permission(facts: &Facts, obstacles: &[Obstacle]) -> Vec<Offer> {
@@ -167,14 +167,19 @@ fn install_file(facts: &Facts, file: &str) -> Offer {
 fn device_nodes(facts: &Facts, vendor: Option<&Vendor>) -> Offer {
     let flags = vendor.map_or("--device and that node", |vendor| vendor.container_flags);
     let kernel_drivers = vendor.map(|vendor| vendor.kernel_drivers.join(" or ")).unwrap_or_default();
+    // NVIDIA's second node is made on first use, by a helper that must run on the host.
+    if kernel_drivers == "nvidia"
+        && facts.machine.has_node("/dev/nvidiactl")
+        && !facts.machine.has_node("/dev/nvidia-uvm")
+    {
+        let words = if facts.machine.sandbox.is_some() { "on the host, before the container starts" } else { "" };
+        return Offer::command(words, format!("{}nvidia-modprobe -u -c 0", sudo(facts)));
+    }
     match facts.machine.sandbox {
         Some(Sandbox::Container) => Offer::words(format!("start the container with {flags}")),
         Some(Sandbox::Flatpak) => Offer::command("on the host", "flatpak override --user --device=all APP"),
         Some(Sandbox::Snap) => Offer::command("on the host", "sudo snap connect SNAP:opengl"),
         None if facts.machine.is_wsl => Offer::words("install the release of the driver that is made for WSL"),
-        None if kernel_drivers == "nvidia" && facts.machine.has_node("/dev/nvidiactl") => {
-            Offer::command("", format!("{}nvidia-modprobe -u -c 0", sudo(facts)))
-        }
         None => {
             let name = if kernel_drivers.is_empty() { String::new() } else { format!(" ({kernel_drivers})") };
             Offer::words(format!("if you have its hardware, load its kernel driver{name}; a container needs {flags}"))

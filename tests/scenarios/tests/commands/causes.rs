@@ -18,7 +18,8 @@ scenarios![
     a_missing_data_file_is_named,
     a_missing_symbol_is_named,
     what_a_driver_printed_or_threw_before_it_died_is_kept: CXX,
-    a_step_that_does_not_help_is_not_offered,
+    a_driver_that_cannot_join_the_others_is_offered_only_in_place_of_its_rival,
+    variables_that_each_hide_the_device_are_named_together,
 ];
 
 fn install_gated(world: &World, name: &str, needs: &str, flags: &[&str]) {
@@ -43,6 +44,8 @@ fn a_driver_that_takes_anothers_devices_is_named_without_bystanders(world: &Worl
     let report = report(world, 0);
     assert_eq!((alarms(&report), column(&report["platforms"], "name")), (vec!["a and c"], vec!["a", "b", "d"]));
     assert_problem(&report, "a and c", "lost_devices", "c loses 1 device", "icd-scan disable c");
+    // Programs would gain nothing by that, so the choice is the user's.
+    assert_contains(&scan(world, &["fix", "--yes"]).expect_code(0).stdout, &["Nothing was changed"]);
 }
 
 fn two_clashes_are_told_apart(world: &World) {
@@ -159,11 +162,23 @@ fn what_a_driver_printed_or_threw_before_it_died_is_kept(world: &World) {
     assert_problem(&report, "b", "crash", "no licence", "icd-scan disable b");
 }
 
-fn a_step_that_does_not_help_is_not_offered(world: &World) {
+fn a_driver_that_cannot_join_the_others_is_offered_only_in_place_of_its_rival(world: &World) {
     on_own_loader(world).install(gpu("a").at("load", Act::Clash));
     let script = gpu("nv").at("load", Act::Clash);
     let library = world.mock_from(&artifacts().join("libmock.so"), "prefix/lib/libnvidia-opencl.so.1", script);
     let report = report(world, 0);
-    assert_problem(&report, library.to_str().unwrap(), "unregistered", "NVIDIA", "a program crashed");
-    assert!(!column(&report["problems"], "fix").concat().contains("libnvidia"));
+    assert_problem(
+        &report,
+        library.to_str().unwrap(),
+        "unregistered",
+        "together with a, a program crashed",
+        "icd-scan disable a && ",
+    );
+    assert_contains(&scan(world, &["fix", "--yes"]).expect_code(0).stdout, &["Nothing was changed"]);
+}
+
+fn variables_that_each_hide_the_device_are_named_together(world: &World) {
+    install_gated(on_own_loader(world), "d", r#"!getenv("ROCR_VISIBLE_DEVICES")&&!getenv("GPU_DEVICE_ORDINAL")"#, &[]);
+    let report = report(world.set("ROCR_VISIBLE_DEVICES", "3").set("GPU_DEVICE_ORDINAL", "3"), 1);
+    assert_eq!(names_after_advice(world, &report, "d"), "d\n");
 }

@@ -10,6 +10,8 @@ scenarios![
     each_step_can_be_undone,
     it_can_mend_one_program_alone,
     it_leaves_a_variable_to_the_user,
+    it_gives_up_a_driver_that_has_a_cure_only_to_save_others,
+    it_offers_no_edit_that_a_stronger_source_undoes,
 ];
 
 fn with_a_crash(world: &World) {
@@ -69,5 +71,23 @@ fn it_leaves_a_variable_to_the_user(world: &World) {
     world.set("CUDA_VISIBLE_DEVICES", "").register("vendors/d.icd", library);
     let ran = scan(world, &["fix", "--yes"]).expect_code(1);
     assert_contains(&ran.stdout, &["unset CUDA_VISIBLE_DEVICES", "Nothing was changed"]);
+    assert!(is_unchanged(world));
+}
+
+fn it_gives_up_a_driver_that_has_a_cure_only_to_save_others(world: &World) {
+    let library = gated(on_own_loader(world), "libgate.so", "d", r#"!getenv("HSA_FROB")||(abort(),0)"#, &[]);
+    world.set("HSA_FROB", "1").register("vendors/d.icd", library);
+    assert_contains(&scan(world, &["fix", "--yes"]).expect_code(1).stdout, &["fix: unset HSA_FROB"]);
+    assert!(is_unchanged(world));
+
+    world.install(gpu("other"));
+    let printed = scan(world, &["fix", "--yes"]).expect_code(0).stdout;
+    assert_contains(printed.split_once("undo: icd-scan enable d").unwrap().1, &["To get d back", "unset HSA_FROB"]);
+}
+
+fn it_offers_no_edit_that_a_stronger_source_undoes(world: &World) {
+    with_a_crash(world);
+    let ran = scan(world.set("OCL_ICD_ENABLE", "bad"), &["fix", "--yes"]).expect_code(1);
+    assert_contains(&ran.stdout, &["stop enabling it in OCL_ICD_ENABLE"]);
     assert!(is_unchanged(world));
 }

@@ -74,7 +74,8 @@ fn devices_layers_places_and_settings_are_described(world: &World) {
          "available": true, "visible": false, "kernel": "not_tried", "memory_bytes": 8u64 << 30, "compute_units": 2,
          "driver_version": "7.1", "pci_address": null, "kernel_driver": null},
     ]);
-    let platform = json!({"number": 0, "default": true, "driver": "a", "name": "a", "version": "OpenCL 3.1 mock", "icd": 2, "devices": devices});
+    let platform = json!({"number": 0, "default": true, "driver": "a", "name": "a", "version": "OpenCL 3.1 mock",
+                          "icd": 2, "devices": devices});
     assert_eq!(report["platforms"], json!([platform]));
     assert_eq!(column(&report["layers"], "layer_name"), ["high", "low"]);
     assert_eq!(world.events(&["saw"])[0], "high:saw 1");

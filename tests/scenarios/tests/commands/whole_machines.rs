@@ -245,8 +245,7 @@ fn a_second_pocl_is_seen_to_lose_its_device(world: &World) {
     let devices: usize =
         report["platforms"].as_array().unwrap().iter().map(|it| it["devices"].as_array().unwrap().len()).sum();
     assert_eq!(alarms(&report), if devices == 2 { vec![] } else { vec!["a and b"] });
-    scan(world, &["fix", "--yes"]).expect_code(0);
-    assert_eq!(world.names().len(), devices);
+    assert_eq!(column(&report["platforms"], "name"), world.names());
 }
 
 fn a_compiler_without_its_headers_is_quoted(world: &World) {
