@@ -68,6 +68,9 @@ fn explain_clash(facts: &Facts, clash: &Clash) -> Finding {
         parts.sort_by_key(|&id| Some(id) != first);
         finding.needs.extend(parts.into_iter().map(|id| Need::LeaveOut(id, goal)));
     }
+    if let (Symptom::Loss(id), 2..) = (clash.symptom, clash.parts.len()) {
+        finding.needs.push(Need::RunAlone(id));
+    }
     if clash.parts.len() < 2 && facts.foreign_loader().is_some() && does_better(facts, clash) {
         finding.needs.push(Need::OwnLoader);
     }

@@ -73,6 +73,8 @@ pub enum Need {
     TellVendor(PartId),
     /// Programs must run on this project's loader.
     OwnLoader,
+    /// One program must get this driver and no other.
+    RunAlone(PartId),
     /// `libOpenCL.so` must lead to the loader that programs get.
     UnversionedLink,
 }

@@ -62,6 +62,11 @@ fn offers(facts: &Facts, need: &Need, prefers_system: bool) -> Vec<Offer> {
         }
         Need::Change(Source::Variable(name), _) => Offer::words(format!("change or unset {name}")),
         Need::Change(source, key) => Offer::words(format!("change \"{key}\" in {source}")),
+        Need::RunAlone(_) if !facts.loaders.can_run => return Vec::new(),
+        Need::RunAlone(id) => {
+            let name = quoted(&facts.parts[*id].name);
+            Offer::command("for one program", format!("icd-scan run --select={name} -- PROGRAM"))
+        }
         Need::TellVendor(id) => {
             let library = facts.parts[*id].candidate.library.to_string_lossy();
             Offer::command("send its vendor the output of", command("check", &library))
