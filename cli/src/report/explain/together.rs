@@ -113,9 +113,10 @@ pub fn failed_kernels(facts: &Facts) -> Vec<Finding> {
         finding.needs.push(Need::words("reinstall or update the driver and its compiler"));
         if let Some(id) = platform.part {
             finding.needs.push(Need::MayLeaveOut(id, "to keep programs off it"));
-            // A compiler looks for each header in many folders, so its own words say more than a list of those.
-            let is_telling =
-                |cause: &Cause| log.trim().is_empty() || !matches!(cause.needs.last(), Some(Need::InstallFile(_)));
+            // A compiler looks for each header in many folders, so its own words say more than a guess from those.
+            let is_telling = |cause: &Cause| {
+                cause.is_fault || log.trim().is_empty() || matches!(cause.needs.first(), Some(Need::WritableFolder(_)))
+            };
             if let Some(cause) = cause_of(facts, &facts.parts[id]).filter(is_telling) {
                 cause.add_to(&mut finding);
             }

@@ -45,7 +45,8 @@ fn last_field(text: &str) -> &str {
 
 /// Whether a file is named as a shared library is.
 pub fn is_library_name(name: &str) -> bool {
-    (name.ends_with(".so") || name.contains(".so.")) && !name.starts_with("ld.so.")
+    let is_versioned = name.split_once(".so.").is_some_and(|(_, version)| version.starts_with(char::is_numeric));
+    name.ends_with(".so") || is_versioned
 }
 
 #[cfg(test)]
