@@ -40,11 +40,12 @@ windows-x86: $(call windows_release,i686)/import/libOpenCL.a
 # stage_windows ARCHITECTURE,FOLDER
 define stage_windows
 install -d $(WINDOWS_STAGE)/$(2)/lib
-install -s --strip-program=$(1)-w64-mingw32-strip $(addprefix $(call windows_release,$(1))/,$(WINDOWS_FILES)) $(WINDOWS_STAGE)/$(2)
+install -s --strip-program=$(1)-w64-mingw32-strip \
+    $(addprefix $(call windows_release,$(1))/,$(WINDOWS_FILES)) $(WINDOWS_STAGE)/$(2)
 install -m 644 $(addprefix $(call windows_release,$(1))/import/,libOpenCL.a OpenCL.lib) $(WINDOWS_STAGE)/$(2)/lib
 endef
 
-dist-windows: windows windows-x86 $(foreach architecture,x86_64 i686,$(call windows_release,$(architecture))/import/OpenCL.lib)
+dist-windows: windows windows-x86 $(patsubst %,$(WINDOWS_IMPORTS)/OpenCL.lib,x86_64 i686)
 	rm -rf $(WINDOWS_STAGE) $(WINDOWS_STAGE).zip
 	$(call stage_windows,x86_64,x64)
 	$(call stage_windows,i686,x86)

@@ -37,7 +37,8 @@ $(WINDOWS_TESTS)/platforms.exe: tests/windows/programs/platforms.c $(WINDOWS_TES
 	$*-w64-mingw32-dlltool -k -d $(WINDOWS_EXPORTS) --temp-prefix $@. --output-delaylib $(@D)/libdelayed.a
 	$(WINDOWS_TEST_CC) $^ $(@D)/libdelayed.a
 
-$(WINDOWS_TESTS)/kernel.exe: tests/windows/programs/kernel.c $(WINDOWS_IMPORTS)/OpenCL.lib $(WINDOWS_TESTS)/bcryptprimitives.dll
+$(WINDOWS_TESTS)/kernel.exe: tests/windows/programs/kernel.c $(WINDOWS_IMPORTS)/OpenCL.lib \
+    $(WINDOWS_TESTS)/bcryptprimitives.dll
 	$(WINDOWS_TEST_CC) $^
 
 $(WINDOWS_TESTS)/every_slot.exe: tests/programs/every_slot.c $(WINDOWS_IMPORTS)/libOpenCL.a | $(WINDOWS_TESTS)/include
@@ -81,4 +82,4 @@ $(MSVC_LIBRARIES)/libcmt.lib: $(wildcard tests/windows/msvc/*.c)
 	    ln -sf $(call mingw_library,$$name) $(@D)/$$name.lib; \
 	done
 	llvm-lib /out:$(@D)/legacy_stdio_definitions.lib /llvmlibempty
-	llvm-lib /out:$@ $(@D)/*.o $(call mingw_library,msvcrt-os)
+	llvm-lib /out:$@ $(@D)/*.o $(call mingw_library,msvcrt-os) $(call mingw_library,mingwex)

@@ -101,8 +101,8 @@ static CONFIGRET WINAPI fake_CM_Get_DevNode_Status(ULONG *status, ULONG *problem
     return CR_SUCCESS;
 }
 
-static CONFIGRET WINAPI fake_CM_Open_DevNode_Key(DEVINST device, REGSAM access, ULONG profile, REGDISPOSITION disposition,
-                                                 HKEY *key, ULONG flags) {
+static CONFIGRET WINAPI fake_CM_Open_DevNode_Key(DEVINST device, REGSAM access, ULONG profile,
+                                                 REGDISPOSITION disposition, HKEY *key, ULONG flags) {
     FAIL_IF_ASKED;
     if (flags != CM_REGISTRY_SOFTWARE || disposition != RegDisposition_OpenExisting) return CR_INVALID_FLAG;
     if (access & ~KEY_READ) return CR_ACCESS_DENIED;

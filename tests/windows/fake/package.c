@@ -4,8 +4,8 @@
 static const wchar_t family[] = L"Microsoft.D3DMappingLayers_8wekyb3d8bbwe";
 static const wchar_t full_name[] = L"Microsoft.D3DMappingLayers_2.2302.1.0_x64__8wekyb3d8bbwe";
 
-static LONG WINAPI fake_GetPackagesByPackageFamily(const wchar_t *wanted, UINT32 *count, wchar_t **names, UINT32 *length,
-                                                   wchar_t *text) {
+static LONG WINAPI fake_GetPackagesByPackageFamily(const wchar_t *wanted, UINT32 *count, wchar_t **names,
+                                                   UINT32 *length, wchar_t *text) {
     if (fake_fails("GetPackagesByPackageFamily")) return ERROR_GEN_FAILURE;
     wchar_t path[MAX_PATH];
     if (wcscmp(wanted, family) || !read_text(L"Package", 0, L"Path", path, ARRAYSIZE(path))) {

@@ -11,7 +11,9 @@ static FARPROC WINAPI fake_GetProcAddress(HMODULE module, const char *name);
 static const Hook own_hooks[] = {HOOK("kernel32.dll", GetProcAddress), {0}};
 
 static const Hook *find_hook(HMODULE dll, const char *name) {
-    const Hook *lists[] = {own_hooks, display_kernel_hooks, device_hooks, package_hooks, security_hooks, dll_directory_hooks};
+    const Hook *lists[] = {
+        own_hooks, display_kernel_hooks, device_hooks, package_hooks, security_hooks, dll_directory_hooks,
+    };
     for (size_t list = 0; list < ARRAYSIZE(lists); list++)
         for (const Hook *hook = lists[list]; hook->name; hook++)
             if (!strcmp(hook->name, name) && GetModuleHandleA(hook->dll) == dll) return hook;
@@ -64,13 +66,15 @@ static void CALLBACK on_dll(ULONG reason, const DllNews *news, void *context) {
 
 BOOL WINAPI DllMain(HINSTANCE module, DWORD reason, void *reserved) {
     if (reason != DLL_PROCESS_ATTACH) return TRUE;
-    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN, (void *)module, &own_module);
+    DWORD pin = GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN;
+    GetModuleHandleExW(pin, (void *)module, &own_module);
     inherit_dll_directory();
 
     HMODULE loaded[256];
     DWORD size = 0;
     K32EnumProcessModules(GetCurrentProcess(), loaded, sizeof loaded, &size);
-    for (size_t at = 0; at < size / sizeof *loaded && at < ARRAYSIZE(loaded); at++) redirect_imports((BYTE *)loaded[at]);
+    for (size_t at = 0; at < size / sizeof *loaded && at < ARRAYSIZE(loaded); at++)
+        redirect_imports((BYTE *)loaded[at]);
 
     void *cookie;
     RegisterDllListener *listen = (void *)GetProcAddress(GetModuleHandleA("ntdll.dll"), "LdrRegisterDllNotification");

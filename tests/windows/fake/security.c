@@ -12,12 +12,14 @@ static BOOL WINAPI fake_GetTokenInformation(HANDLE token, TOKEN_INFORMATION_CLAS
                                             DWORD *size) {
     if (fake_fails("GetTokenInformation") || !GetTokenInformation(token, class, answer, room, size)) return FALSE;
     DWORD level = variable_number("FAKE_INTEGRITY");
-    if (class == TokenIntegrityLevel && level) *GetSidSubAuthority(((TOKEN_MANDATORY_LABEL *)answer)->Label.Sid, 0) = level;
+    if (class == TokenIntegrityLevel && level)
+        *GetSidSubAuthority(((TOKEN_MANDATORY_LABEL *)answer)->Label.Sid, 0) = level;
     return TRUE;
 }
 
-static LSTATUS WINAPI fake_RegCreateKeyExW(HKEY root, const wchar_t *path, DWORD reserved, wchar_t *class, DWORD options,
-                                           REGSAM access, SECURITY_ATTRIBUTES *security, HKEY *key, DWORD *disposition) {
+static LSTATUS WINAPI fake_RegCreateKeyExW(HKEY root, const wchar_t *path, DWORD reserved, wchar_t *class,
+                                           DWORD options, REGSAM access, SECURITY_ATTRIBUTES *security, HKEY *key,
+                                           DWORD *disposition) {
     DWORD level = variable_number("FAKE_INTEGRITY");
     if (root == HKEY_LOCAL_MACHINE && level && level < SECURITY_MANDATORY_HIGH_RID) return ERROR_ACCESS_DENIED;
     return RegCreateKeyExW(root, path, reserved, class, options, access, security, key, disposition);
@@ -29,7 +31,8 @@ static const wchar_t *last_name(const wchar_t *path) {
 }
 
 static DWORD WINAPI fake_GetNamedSecurityInfoW(const wchar_t *path, SE_OBJECT_TYPE type, SECURITY_INFORMATION wanted,
-                                               PSID *owner, PSID *group, ACL **list, ACL **audit_list, void **descriptor) {
+                                               PSID *owner, PSID *group, ACL **list, ACL **audit_list,
+                                               void **descriptor) {
     if (fake_fails("GetNamedSecurityInfoW")) return ERROR_ACCESS_DENIED;
     wchar_t text[1000];
     if (!read_text(L"Security", 0, last_name(path), text, ARRAYSIZE(text)))
@@ -47,8 +50,8 @@ static BOOL WINAPI fake_CreateDirectoryW(const wchar_t *path, SECURITY_ATTRIBUTE
     if (!security) return TRUE;
     wchar_t *text;
     SECURITY_INFORMATION parts = OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION;
-    if (!ConvertSecurityDescriptorToStringSecurityDescriptorW(security->lpSecurityDescriptor, SDDL_REVISION_1, parts, &text, NULL))
-        return FALSE;
+    void *given = security->lpSecurityDescriptor;
+    if (!ConvertSecurityDescriptorToStringSecurityDescriptorW(given, SDDL_REVISION_1, parts, &text, NULL)) return FALSE;
     DWORD size = (wcslen(text) + 1) * sizeof *text;
     RegSetKeyValueW(HKEY_LOCAL_MACHINE, L"SYSTEM\\Fake\\Security", last_name(path), REG_SZ, text, size);
     LocalFree(text);

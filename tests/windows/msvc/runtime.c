@@ -1,5 +1,6 @@
 /* Stands in for Microsoft's static C runtime, libcmt.lib: what the compiler refers to. The start-up code is beside
-   this file, and the C library's own functions come from msvcrt.dll. */
+   this file, and the C library's own functions come from msvcrt.dll and from mingw. */
+#include <stdlib.h>
 #include <windows.h>
 
 int _fltused;
@@ -24,3 +25,8 @@ __asm__(".globl \"??_7type_info@@6B@\"\n\"??_7type_info@@6B@\": .quad 0\n");
 
 /* A panic aborts, so no frame has anything to clean up. */
 EXCEPTION_DISPOSITION __CxxFrameHandler3(void) { return ExceptionContinueSearch; }
+
+int atexit(void (*handler)(void)) { return _onexit((_onexit_t)handler) ? 0 : -1; }
+
+/* mingw's mathematical functions report their errors here. */
+void __mingw_raise_matherr(void) {}

@@ -2,4 +2,6 @@
 
 BOOL WINAPI DllMain(HINSTANCE module, DWORD reason, void *reserved);
 
-BOOL WINAPI _DllMainCRTStartup(HINSTANCE module, DWORD reason, void *reserved) { return DllMain(module, reason, reserved); }
+BOOL WINAPI _DllMainCRTStartup(HINSTANCE module, DWORD reason, void *reserved) {
+    return DllMain(module, reason, reserved);
+}

@@ -1,4 +1,5 @@
-/* A driver that has a loader's exports, and no clIcdGetPlatformIDsKHR among them. The mock real.dll beside it does the work. */
+/* A driver that has a loader's exports, and no clIcdGetPlatformIDsKHR among them.
+   The mock real.dll beside it does the work. */
 #include <windows.h>
 
 __declspec(dllexport) void *WINAPI clGetExtensionFunctionAddress(const char *name) {

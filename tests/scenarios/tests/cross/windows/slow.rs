@@ -78,4 +78,9 @@ fn the_archive_holds_all_that_a_user_needs(world: &World) {
     let ran = wine.run(&[&format!("{name}/x64/icd-scan.exe"), "run", "--trace", "--", "elsewhere/platforms.exe"]);
     assert_contains(&ran.stdout, &["loader ocl-loader", "platform mock"]);
     assert_contains(&ran.stderr, &["clGetDeviceIDs"]);
+
+    // A 32-bit program is a matter for the other folder's command.
+    let of_32_bits = format!("{name}/x86/cllayerinfo.exe");
+    assert_contains(&wine.scan(&["--program", &of_32_bits]).expect_code(2).stderr, &["the x86 icd-scan.exe"]);
+    assert_contains(&wine.scan(&["run", "--", &of_32_bits]).stderr, &["the x86 icd-scan.exe"]);
 }
