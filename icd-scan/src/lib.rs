@@ -26,6 +26,8 @@ mod skip;
 pub mod text;
 #[forbid(unsafe_code)]
 pub mod visibility;
+#[forbid(unsafe_code)]
+pub mod windows_system;
 
 pub use platform::{Device, Platform};
 pub use skip::Skip;

@@ -1,6 +1,7 @@
 //! Discovery on Windows, against a fake system.
 
-use icd_scan::discovery::{Search, windows::DeviceState::*, windows::*};
+use icd_scan::discovery::{Search, windows::*};
+use icd_scan::windows_system::{DeviceState::*, *};
 use std::{cell::Cell, path::PathBuf};
 
 const NAME: &str = "OpenCLDriverName";

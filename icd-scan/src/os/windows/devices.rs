@@ -3,7 +3,7 @@
 use super::registry::Key;
 use super::system_library::SystemLibrary;
 use super::text::{string_from_wide, wide};
-use crate::discovery::windows::{DeviceNode, DeviceState, DisplayDevice, Value};
+use crate::windows_system::{DeviceNode, DeviceState, DisplayDevice, Value};
 use std::ptr::null_mut;
 use windows_sys::Win32::Devices::DeviceAndDriverInstallation::*;
 use windows_sys::Win32::System::Registry::KEY_QUERY_VALUE;

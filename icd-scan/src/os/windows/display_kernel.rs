@@ -2,7 +2,7 @@
 
 use super::system_library::SystemLibrary;
 use super::text::{LONGEST_PATH, wide};
-use crate::discovery::windows::{Luid, Value};
+use crate::windows_system::{Luid, Value};
 use std::{mem::offset_of, ptr::null_mut};
 use windows_sys::Wdk::Graphics::Direct3D::*;
 use windows_sys::Win32::Foundation::{NTSTATUS, STATUS_BUFFER_TOO_SMALL};

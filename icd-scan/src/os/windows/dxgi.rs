@@ -3,7 +3,7 @@
 //! windows-sys has no interfaces, so the few methods that are needed are declared here, as in `dxgi.h`.
 
 use super::system_library::SystemLibrary;
-use crate::discovery::windows::Luid;
+use crate::windows_system::Luid;
 use std::{ffi::c_void, ptr::null_mut};
 use windows_sys::Win32::Foundation::LUID;
 use windows_sys::core::{GUID, HRESULT};

@@ -1,7 +1,7 @@
 //! The [`System`] that asks Windows itself.
 
 use super::{devices, display_kernel, dxgi, package, registry::Key};
-use crate::discovery::windows::{DisplayDevice, Luid, System, Value};
+use crate::windows_system::{DisplayDevice, Luid, System, Value};
 use std::path::PathBuf;
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, IsWow64Process};
 

@@ -3,7 +3,7 @@
 //! windows-registry would do, but its errors make a DLL import OLE, and the first call may come under the DLL lock.
 
 use super::text::{LONGEST_PATH, path_from_wide, wide};
-use crate::discovery::windows::Value;
+use crate::windows_system::Value;
 use std::{path::PathBuf, ptr::null, ptr::null_mut};
 use windows_sys::Win32::Foundation::{ERROR_MORE_DATA, ERROR_SUCCESS};
 use windows_sys::Win32::System::Registry::*;
