@@ -6,7 +6,6 @@ use std::{fs, path::PathBuf};
 
 #[derive(Debug)]
 pub struct Error {
-    pub program: String,
     /// Whether the driver returned an error for the call.
     pub has_failed: bool,
     #[expect(dead_code, reason = "a failed assertion shows it")]
@@ -37,7 +36,6 @@ pub fn errors(world: &World) -> Vec<Error> {
     for document in documents("findings") {
         for finding in document["findings"].as_array().unwrap().iter().filter(|it| it["severity"] == "error") {
             errors.push(Error {
-                program: document["program"].as_str().unwrap().into(),
                 has_failed: !finding["status"].is_null() && !refused_by_the_layer.iter().any(|id| finding["id"] == *id),
                 finding: finding.clone(),
             });

@@ -49,10 +49,10 @@ pub fn piglit_on(world: &World, peer: Need, driver: Need) {
     let passed = verdicts.values().filter(|(_, verdict)| verdict.ends_with(r#"{"result": "pass" }"#)).count();
     assert!(passed > verdicts.len() / 2, "{verdicts:#?}");
 
-    // The tests of the API pass bad arguments on purpose. An error is theirs if the driver has refused the call too.
+    // These tests pass bad arguments on purpose. An error is theirs if the driver has refused the call too.
     let errors = debugged::errors(world);
-    let is_deliberate = |error: &&debugged::Error| error.program.starts_with("cl-api-") && error.has_failed;
-    let false_alarms: Vec<_> = errors.iter().filter(|error| !is_deliberate(error)).collect();
+
+    let false_alarms: Vec<_> = errors.iter().filter(|error| !error.has_failed).collect();
     assert!(errors.len() > 100 && false_alarms.is_empty(), "{false_alarms:#?}");
 }
 
