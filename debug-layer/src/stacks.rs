@@ -135,7 +135,8 @@ impl Stack {
     /// The program's part of the stack, from the call up to `main`.
     pub fn frames(&self) -> Vec<Frame> {
         let modules: Vec<_> = self.0.iter().map(|&address| (address, Module::containing(address - 1))).collect();
-        let is_plumbing = |module: &Module| module.is_ours() || module.is_loader();
+        let is_plumbing =
+            |module: &Module| module.is_ours() || module.path().is_some_and(|path| is_named_like_a_loader(&path));
         let of_program = modules.iter().skip_while(|(_, module)| module.as_ref().is_some_and(is_plumbing));
         let mut frames = Vec::new();
         for (address, module) in of_program.filter(|(_, module)| !module.as_ref().is_some_and(Module::is_ours)) {
@@ -151,6 +152,12 @@ impl Stack {
         frames.truncate(SHOWN);
         frames
     }
+}
+
+/// To ask for its symbols would open it again. After its destructors, that would run its constructors a second time.
+fn is_named_like_a_loader(module: &Path) -> bool {
+    let name = module.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    name.starts_with("libopencl") || name == "opencl.dll"
 }
 
 /// One address is several frames if functions were inlined there.

@@ -3,6 +3,7 @@
 //! A thread takes a seat at its first call, and leaves it when it ends. The next thread in that seat takes over its
 //! data, so memory follows the number of threads at one time. Programs call OpenCL from destructors, after a thread's
 //! own storage is gone, so the data cannot live there.
+#![allow(clippy::missing_const_for_thread_local, reason = "clippy overlooks `const` on some targets")]
 
 use super::Growing;
 use crate::os;

@@ -13,6 +13,7 @@ scenarios![
     a_type_that_cannot_be_measured_again_is_left_alone: HEADERS & POCL_3,
     it_works_on_debians_ocl_icd: HEADERS & POCL_3 & DEBIAN_LOADER,
     it_works_on_a_newer_ocl_icd: HEADERS & POCL_7 & ICD2_PEER,
+    the_report_at_exit_starts_no_library_again: HEADERS,
     with_no_tool_on_it_does_nothing: HEADERS,
 ];
 
@@ -80,6 +81,16 @@ fn it_works_on_debians_ocl_icd(world: &World) {
 
 fn it_works_on_a_newer_ocl_icd(world: &World) {
     rig::assert_works_on_a_peer(world, needs::ICD2_PEER, needs::POCL_7);
+}
+
+fn the_report_at_exit_starts_no_library_again(world: &World) {
+    rig::on_a_mock(world, Script::new("a"));
+    let library = build(world, "leaky_library", &["-shared", "-fPIC"]);
+    let link_flags = format!("-Wl,-rpath-link,{}", world.path("prefix/lib").display());
+    std::process::Command::new("cc").args([&library, &link_flags, "-o", "program"]).ok();
+    let ran = run(world, "--validate", &["./program"]).expect_code(0);
+    assert_contains(&ran.stderr, &["never released", "made at main"]);
+    assert_eq!(ran.stdout, "started\n");
 }
 
 fn with_no_tool_on_it_does_nothing(world: &World) {
