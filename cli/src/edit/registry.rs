@@ -3,8 +3,8 @@
 use anyhow::{Context, Result};
 use icd_scan::discovery::Candidate;
 use icd_scan::discovery::windows::{LAYERS_KEY, VENDORS_KEY};
-use icd_scan::windows_system::{System, Value};
 use icd_scan::settings::{Settings, Source};
+use icd_scan::windows_system::{System, Value};
 use icd_scan::{os::LiveSystem, pattern::Pattern};
 use std::path::Path;
 use windows_registry::{Key, LOCAL_MACHINE};

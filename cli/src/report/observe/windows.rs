@@ -2,9 +2,9 @@
 
 use crate::report::model::machine::{Gpu, Machine, Obstacle, User};
 use icd_scan::discovery::windows::driver_value_name;
-use icd_scan::windows_system::{DeviceState, DisplayDevice, System};
 use icd_scan::os::{LiveSystem, check_system_file};
 use icd_scan::settings::Settings;
+use icd_scan::windows_system::{DeviceState, DisplayDevice, System};
 use std::path::Path;
 
 pub fn machine(settings: &Settings) -> Machine {
