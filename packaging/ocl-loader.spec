@@ -7,7 +7,7 @@
 %global __provides_exclude_from ^%{_libdir}/ocl-loader/.*$
 
 Name:           ocl-loader
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        OpenCL ICD loader
 # The project's own licence, and those of the crates in THIRD-PARTY.
@@ -98,5 +98,9 @@ packaging/check-exports %{buildroot}%{_libdir}/libOpenCL.a
 %{_datadir}/fish/vendor_completions.d/icd-scan.fish
 
 %changelog
+* Sun Dec 27 2026 The ocl-loader project <maintainers@ocl-loader.invalid> - 0.2.0-1
+- Add the debug layer, the static library and debug packages.
+- The tools no longer need the library.
+
 * Sat Dec 26 2026 The ocl-loader project <maintainers@ocl-loader.invalid> - 0.1.0-1
 - Package the loader, its development files and its commands.
