@@ -1,7 +1,7 @@
 //! Opens and starts a layer, as cl_loader_layers describes.
 
 use crate::settings::{Settings, environment};
-use crate::{Skip, discovery::Candidate, os, os::Library, os::Opened};
+use crate::{Opened, Skip, discovery::Candidate, os, os::Library};
 use cl_abi::*;
 use std::ptr::null;
 

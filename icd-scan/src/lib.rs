@@ -9,6 +9,7 @@
 pub mod debug_variables;
 pub mod handshake;
 pub mod layer;
+mod opened;
 pub mod os;
 mod platform;
 
@@ -23,12 +24,15 @@ pub mod settings;
 #[forbid(unsafe_code)]
 mod skip;
 #[forbid(unsafe_code)]
+mod source;
+#[forbid(unsafe_code)]
 pub mod text;
 #[forbid(unsafe_code)]
 pub mod visibility;
 #[forbid(unsafe_code)]
 pub mod windows_system;
 
+pub use opened::Opened;
 pub use platform::{Device, Platform};
 pub use skip::Skip;
 

@@ -1,6 +1,6 @@
 //! Why a place, a file, a driver, a platform or a layer was passed over.
 
-use crate::{settings::Source, text::MAX_FILE_BYTES};
+use crate::source::Source;
 use cl_abi::{Status, query};
 use std::{io, path::PathBuf};
 
@@ -10,8 +10,8 @@ pub enum Skip {
     Unreadable(#[from] io::Error),
     #[error("is not a regular file")]
     NotAFile,
-    #[error("is larger than {} KiB", MAX_FILE_BYTES / 1024)]
-    TooLarge,
+    #[error("is larger than {} KiB", .limit / 1024)]
+    TooLarge { limit: u64 },
     #[error("holds a NUL byte, so it is UTF-16 or binary; save it as UTF-8")]
     NotText,
     #[error("names no library")]

@@ -14,7 +14,7 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, Skip> {
     }
     let mut bytes = Vec::with_capacity(metadata.len().min(MAX_FILE_BYTES) as usize + 1);
     os::open_without_blocking(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_FILE_BYTES { Err(Skip::TooLarge) } else { Ok(bytes) }
+    if bytes.len() as u64 > MAX_FILE_BYTES { Err(Skip::TooLarge { limit: MAX_FILE_BYTES }) } else { Ok(bytes) }
 }
 
 /// A file's text without its byte order mark.

@@ -11,7 +11,7 @@ pub use platforms::{Accepted, Dispatching};
 pub use table::{Entry, KnownTable, Patch, Survey};
 
 use crate::settings::{Settings, environment};
-use crate::{Skip, discovery::Candidate, os::Library, os::Opened};
+use crate::{Opened, Skip, discovery::Candidate, os::Library};
 use cl_abi::*;
 use platforms::Terms;
 

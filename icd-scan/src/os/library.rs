@@ -1,11 +1,11 @@
 //! Shared libraries that stay open until they are closed on purpose.
 
 use super::{Module, native};
-use crate::{Skip, discovery::Candidate, settings::Source};
+use crate::Skip;
 use std::{error::Error, ffi::CStr, fs, mem::ManuallyDrop, path::Path};
 
 /// The system's handle, which is the same however the library was named.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub struct Library(pub(super) usize);
 
 impl Library {
@@ -90,39 +90,4 @@ impl Library {
 /// Whether the system searches the library path for it.
 pub fn is_bare_name(library: &Path) -> bool {
     library.file_name() == Some(library.as_os_str())
-}
-
-/// The libraries opened so far, each with the source that named it.
-#[derive(Default)]
-pub struct Opened {
-    /// Sorted by handle.
-    libraries: Vec<(usize, Box<Source>)>,
-}
-
-impl Opened {
-    /// Opens a candidate, unless it has a reason to be skipped or is open already.
-    ///
-    /// # Safety
-    /// This runs the library's constructors.
-    pub unsafe fn open(&mut self, candidate: &mut Candidate) -> Result<Library, Skip> {
-        if let Some(skip) = candidate.skip.take() {
-            return Err(skip);
-        }
-        // Before, so that the last line ahead of a crash names the library.
-        log::info!("opening {candidate}");
-        // SAFETY: the caller's promise.
-        let library = unsafe { Library::open(&candidate.library) }?;
-        let place = self.libraries.partition_point(|(handle, _)| *handle < library.0);
-        match self.libraries.get(place) {
-            Some((handle, earlier)) if *handle == library.0 => {
-                // SAFETY: the earlier reference keeps it mapped; this one would only stop it from ever unloading.
-                unsafe { library.close() };
-                Err(Skip::Duplicate(earlier.to_string()))
-            }
-            _ => {
-                self.libraries.insert(place, (library.0, Box::new(candidate.source.clone())));
-                Ok(library)
-            }
-        }
-    }
 }

@@ -12,7 +12,7 @@ mod windows;
 
 pub use absence::is_absent;
 pub use guesswork::Guesswork;
-pub use library::{Library, Opened, is_bare_name};
+pub use library::{Library, is_bare_name};
 pub use loader_marks::{knows_nothing_of_icd, looks_for_drivers};
 pub use memory::{read_word, read_words};
 #[cfg(unix)]

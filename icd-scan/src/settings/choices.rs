@@ -1,17 +1,6 @@
-//! What one source of settings says, and how a source is named.
+//! What one source of settings says.
 
-use crate::pattern::Pattern;
-use std::{fmt, path::PathBuf};
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Source {
-    Variable(&'static str),
-    File(PathBuf),
-    /// An entry of a file's `programs`.
-    Entry(PathBuf, Pattern),
-    /// A place that Windows keeps, described for people.
-    System(String),
-}
+use crate::{pattern::Pattern, source::Source};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sourced<T> {
@@ -102,17 +91,6 @@ impl Sort {
         match self {
             Sort::Devices => "devices",
             Sort::None => "none",
-        }
-    }
-}
-
-impl fmt::Display for Source {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Source::Variable(name) => f.write_str(name),
-            Source::File(path) => path.display().fmt(f),
-            Source::Entry(path, program) => write!(f, "{} (for `{program}`)", path.display()),
-            Source::System(description) => f.write_str(description),
         }
     }
 }

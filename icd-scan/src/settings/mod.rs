@@ -9,7 +9,8 @@ pub mod file;
 mod places;
 mod program;
 
-pub use choices::{Choices, List, Sort, Source, Sourced};
+pub use crate::source::Source;
+pub use choices::{Choices, List, Sort, Sourced};
 pub use environment::Environment;
 pub use places::Places;
 

@@ -8,7 +8,7 @@ pub use chain::{publish, top_function};
 
 use crate::{arena::Chain, pinning::pin};
 use cl_abi::signature;
-use icd_scan::os::{Library, Opened};
+use icd_scan::{Opened, os::Library};
 use icd_scan::{Skip, discovery, discovery::Candidate, layer::Layer, settings::Settings};
 
 struct Stoppable {

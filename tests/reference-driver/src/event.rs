@@ -1,6 +1,6 @@
 //! The events of commands, and user events.
 
-use crate::{context::Context, object::*, queue::Queue, schedule};
+use crate::{context::Context, object::*, queue::Queue};
 use cl_abi::*;
 use std::sync::atomic::{AtomicI32, Ordering};
 
@@ -33,34 +33,6 @@ pub unsafe extern "system" fn clCreateUserEvent(context: cl_context, errcode_ret
     created(errcode_ret, || {
         let (context, status) = (get::<Context>(context)?, AtomicI32::new(CL_SUBMITTED));
         Ok(context.child(Event { context: context.clone(), queue: None, command: CL_COMMAND_USER, status }))
-    })
-}
-
-pub unsafe extern "system" fn clSetUserEventStatus(event: cl_event, execution_status: cl_int) -> cl_int {
-    status(|| {
-        let event = get::<Event>(event)?;
-        require(event.queue.is_none(), CL_INVALID_EVENT)?;
-        require(execution_status <= CL_COMPLETE, CL_INVALID_VALUE)?;
-        schedule::finish_user_event(&event, execution_status)
-    })
-}
-
-pub unsafe extern "system" fn clWaitForEvents(count: cl_uint, list: *const cl_event) -> cl_int {
-    status(|| require(count > 0, CL_INVALID_VALUE).and_then(|()| schedule::wait(&event_list(count, list)?)))
-}
-
-pub unsafe extern "system" fn clSetEventCallback(
-    event: cl_event,
-    awaited: cl_int,
-    function: Option<unsafe extern "system" fn(cl_event, cl_int, *mut c_void)>,
-    user_data: *mut c_void,
-) -> cl_int {
-    status(|| {
-        let event = get::<Event>(event)?;
-        let function = function.ok_or(CL_INVALID_VALUE)?;
-        require([CL_SUBMITTED, CL_RUNNING, CL_COMPLETE].contains(&awaited), CL_INVALID_VALUE)?;
-        schedule::add_callback(schedule::Callback { event, awaited, function, user_data: user_data as usize });
-        Ok(())
     })
 }
 

@@ -1,7 +1,7 @@
 //! The driver's side of cl_khr_icd 2.0.
 
 use crate::object::{fill_table, release, retain, status};
-use crate::{buffer::*, commands::*, context::*, event::*, platform::*, queue::*};
+use crate::{buffer::*, commands::*, context::*, event::*, platform::*, queue::*, waiting::*};
 use cl_abi::*;
 use std::{ffi::CStr, ptr::null_mut, sync::atomic::Ordering};
 

@@ -17,3 +17,4 @@ mod icd;
 mod platform;
 mod queue;
 mod schedule;
+mod waiting;

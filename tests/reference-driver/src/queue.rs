@@ -1,6 +1,6 @@
 //! In-order command queues.
 
-use crate::{context::Context, object::*, platform::*, schedule};
+use crate::{context::Context, object::*, platform::*};
 use cl_abi::*;
 
 pub struct Queue {
@@ -39,19 +39,6 @@ pub unsafe extern "system" fn clCreateCommandQueueWithProperties(
         }
         Some(_) => refuse(CL_INVALID_VALUE, errcode_ret),
     }
-}
-
-/// Every command starts as soon as it can, so there is nothing to flush.
-pub unsafe extern "system" fn clFlush(queue: cl_command_queue) -> cl_int {
-    status(|| get::<Queue>(queue).map(drop))
-}
-
-pub unsafe extern "system" fn clFinish(queue: cl_command_queue) -> cl_int {
-    status(|| {
-        get::<Queue>(queue)
-            .map(|queue| schedule::wait(&[schedule::submit(&queue, CL_COMMAND_MARKER, Vec::new(), None)]))
-            .map(drop)
-    })
 }
 
 info_function! {

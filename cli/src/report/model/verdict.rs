@@ -77,7 +77,7 @@ impl From<&Skip> for Ruling {
     fn from(skip: &Skip) -> Self {
         use Skip::*;
         let verdict = match skip {
-            Unreadable(_) | NotAFile | TooLarge | NotText | BadValue(_) => Verdict::BadFile,
+            Unreadable(_) | NotAFile | TooLarge { .. } | NotText | BadValue(_) => Verdict::BadFile,
             Empty => Verdict::Empty,
             Untrusted { .. } => Verdict::Untrusted,
             Hidden(_) => Verdict::Hidden,

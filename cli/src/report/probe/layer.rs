@@ -2,7 +2,7 @@
 
 use crate::output::lossy;
 use cl_abi::*;
-use icd_scan::os::{Library, Opened};
+use icd_scan::{Opened, os::Library};
 use icd_scan::{Skip, discovery::Candidate, layer::Layer, settings::Settings};
 use std::ffi::OsString;
 use std::sync::{LazyLock, OnceLock};
