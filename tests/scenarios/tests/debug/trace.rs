@@ -92,7 +92,9 @@ fn each_driver_keeps_its_own_extension_function(world: &World) {
         // The mock answers any of its extension functions with its name.
         type Offered = unsafe extern "system" fn(usize, u64, usize, u32) -> *const c_char;
         let answer = |platform| {
+            // SAFETY: the mock's function ignores its arguments, so any signature fits.
             let offered: Offered = unsafe { function_at(loader.address_for(platform, function)) };
+            // SAFETY: it returns a string that lives as long as the mock.
             unsafe { std::ffi::CStr::from_ptr(offered(0, 0, 0, 0)) }.to_str().unwrap()
         };
         assert_eq!(loader.platforms().into_iter().map(answer).collect::<Vec<_>>(), names);
