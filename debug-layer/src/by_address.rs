@@ -4,7 +4,7 @@ use crate::below::Handle;
 use crate::generated::functions::FUNCTIONS;
 use crate::generated::wrappers::{BY_ADDRESS, SLOTTED, TARGETS};
 use crate::model::{ByAddress, Kind, Revisions};
-use crate::session::{self, HAS_UNWRAPPED_FUNCTIONS};
+use crate::toolset::{self, HAS_UNWRAPPED_FUNCTIONS};
 use cl_abi::*;
 use icd_scan::os::Module;
 use std::ffi::CStr;
@@ -32,7 +32,7 @@ unsafe extern "system" fn address_for_platform(platform: cl_platform_id, name: *
     // SAFETY: as above.
     unsafe {
         let real = slot.function(slot.of(&SLOTTED).0 as _)(platform, name) as usize;
-        let platform = session::current().objects.find_a(Kind::Platform, platform as usize);
+        let platform = toolset::current().objects.find_a(Kind::Platform, platform as usize);
         wrap(real, name, platform.and_then(|platform| platform.handle()))
     }
 }

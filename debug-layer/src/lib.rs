@@ -20,13 +20,13 @@ mod os;
 mod output;
 mod profile;
 mod properties;
-mod session;
 mod settings;
 mod show;
 mod stacks;
 mod sync;
 #[cfg(test)]
 mod tests;
+mod toolset;
 mod trace;
 mod validate;
 
@@ -130,7 +130,7 @@ fn start() -> [usize; SLOT_COUNT] {
         module.pin();
     }
     let mut table = [0; SLOT_COUNT];
-    if !session::start() {
+    if !toolset::start() {
         return table;
     }
     for (index, entry) in table.iter_mut().enumerate() {

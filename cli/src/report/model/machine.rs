@@ -76,7 +76,7 @@ pub enum GroupAccess {
     Useless,
     /// The group's members may, and this user is none.
     Joinable,
-    /// The user has joined the group since this session began.
+    /// The user has joined the group since logging in.
     AfterLogin,
 }
 

@@ -17,7 +17,7 @@ use std::time::Duration;
 
 static SETTINGS: LazyLock<Settings> = LazyLock::new(Settings::of_process);
 /// A forked child starts again with none, and so inherits no lock, no total and no file.
-static CURRENT: Link<Session> = Link::empty();
+static CURRENT: Link<Toolset> = Link::empty();
 /// A forked child does keep its parent's handles.
 static PARENTS_OBJECTS: Link<Objects> = Link::empty();
 static IS_CLAIMED: AtomicBool = AtomicBool::new(false);
@@ -30,7 +30,7 @@ pub const TRACE: Tools = 1;
 pub const VALIDATE: Tools = 2;
 pub const PROFILE: Tools = 4;
 
-pub struct Session {
+pub struct Toolset {
     pub tools: Tools,
     pub tracker: Tracker,
     pub tracer: Option<Tracer>,
@@ -63,8 +63,8 @@ pub fn start() -> bool {
 
 #[cfg(unix)]
 extern "C" fn forget() {
-    if let Some(session) = CURRENT.get() {
-        PARENTS_OBJECTS.set(Some(session.objects));
+    if let Some(toolset) = CURRENT.get() {
+        PARENTS_OBJECTS.set(Some(toolset.objects));
     }
     os::drop_spare_stderr();
     CURRENT.set(None);
@@ -73,27 +73,27 @@ extern "C" fn forget() {
 }
 
 #[inline(always)]
-pub fn current() -> &'static Session {
+pub fn current() -> &'static Toolset {
     CURRENT.get().unwrap_or_else(begin)
 }
 
 /// It waits by hand, since a fork could leave a lock held.
 #[cold]
-fn begin() -> &'static Session {
+fn begin() -> &'static Toolset {
     if !IS_CLAIMED.swap(true, Ordering::AcqRel) {
-        let session = keep(Session::new(&SETTINGS));
-        CURRENT.set(Some(session));
-        session.start_output();
+        let toolset = keep(Toolset::new(&SETTINGS));
+        CURRENT.set(Some(toolset));
+        toolset.start_output();
     }
     loop {
         match CURRENT.get() {
-            Some(session) => return session,
+            Some(toolset) => return toolset,
             None => std::thread::sleep(Duration::from_millis(1)),
         }
     }
 }
 
-impl Session {
+impl Toolset {
     fn new(settings: &'static Settings) -> Self {
         let objects = keep(match PARENTS_OBJECTS.get() {
             Some(parents) => parents.inherit(),
@@ -105,7 +105,7 @@ impl Session {
         let timeline = settings.profile.as_ref().and_then(|tool| open(tool, NO_TIMELINE));
         let timeline = timeline.map(|sink| keep(Profiler::open_timeline(sink)));
         let bit = |is_on: bool, tool| if is_on { tool } else { 0 };
-        Session {
+        Toolset {
             tools: bit(trace.is_some(), TRACE)
                 | bit(stacks.is_some(), VALIDATE)
                 | bit(settings.profile.is_some(), PROFILE),
@@ -156,47 +156,47 @@ fn open_trace(tool: &Tool) -> Option<&'static Stream> {
 }
 
 fn tick() {
-    let Some(session) = CURRENT.get() else { return };
-    session.watch_for_crashes();
-    if let Some(tracer) = &session.tracer {
+    let Some(toolset) = CURRENT.get() else { return };
+    toolset.watch_for_crashes();
+    if let Some(tracer) = &toolset.tracer {
         tracer.tick();
     }
 }
 
 fn crashed(cause: &str, number: u64) {
-    let Some(session) = CURRENT.get() else { return };
-    if let Some(tracer) = &session.tracer {
+    let Some(toolset) = CURRENT.get() else { return };
+    if let Some(tracer) = &toolset.tracer {
         // Windows' exception codes are known in hexadecimal.
         match number {
             ..256 => tracer.interrupted(format_args!("{cause} {number} arrived")),
             _ => tracer.interrupted(format_args!("{cause} {number:#X} arrived")),
         }
     }
-    if let Some(timeline) = session.timeline {
+    if let Some(timeline) = toolset.timeline {
         timeline.flush_in_a_crash(|_| ());
     }
 }
 
 extern "C" fn collect_at_exit() {
-    if let Some(profiler) = CURRENT.get().and_then(|session| session.profiler.as_ref()) {
+    if let Some(profiler) = CURRENT.get().and_then(|toolset| toolset.profiler.as_ref()) {
         profiler.collect_all();
     }
 }
 
 /// Calls no driver, since drivers may be gone.
 fn finish() {
-    let Some(session) = CURRENT.get() else { return };
-    for stream in [session.trace, session.timeline].into_iter().flatten() {
+    let Some(toolset) = CURRENT.get() else { return };
+    for stream in [toolset.trace, toolset.timeline].into_iter().flatten() {
         stream.close();
     }
-    if let Some(tracer) = &session.tracer {
+    if let Some(tracer) = &toolset.tracer {
         tracer.stop_buffering();
         tracer.interrupted(format_args!("the process exited"));
     }
-    if let Some(profiler) = &session.profiler {
+    if let Some(profiler) = &toolset.profiler {
         profiler.print_tables();
     }
-    let had_errors = session.validator.as_ref().is_some_and(Validator::finish);
+    let had_errors = toolset.validator.as_ref().is_some_and(Validator::finish);
     if let (true, Some(status)) = (had_errors, SETTINGS.error_exitcode) {
         os::exit_now(status);
     }
