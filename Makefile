@@ -119,8 +119,9 @@ test-packages:
 test-distribution:
 	tests/packaging/debian-crates.sh
 
-# ThreadSanitizer reports false races unless std is built with it too.
+# ThreadSanitizer reports false races unless std is built with it too. It also makes dlopen very slow.
 HOST = $(shell rustc -vV | sed -n 's/^host: //p')
+sanitize: export OCL_TEST_PATIENCE ?= 600
 sanitize:
 	set -e; for sanitizer in address thread; do \
 	    RUSTC_BOOTSTRAP=1 RUSTFLAGS="-Zsanitizer=$$sanitizer -Zexport-executable-symbols -Clink-arg=-rdynamic" \

@@ -63,7 +63,11 @@ for headers in system sdk; do
         fi
         cmake_project "$headers-$prefers_config" "${arguments[@]}" <<END
 find_package(OpenCL 1.2 REQUIRED)
-foreach(name FOUND INCLUDE_DIR INCLUDE_DIRS LIBRARY LIBRARIES VERSION_STRING VERSION_MAJOR VERSION_MINOR)
+# CMake itself sets OpenCL_FOUND, to 1 after a package's file and to TRUE after a module.
+if(OpenCL_FOUND)
+  file(APPEND found "FOUND\n")
+endif()
+foreach(name INCLUDE_DIR INCLUDE_DIRS LIBRARY LIBRARIES VERSION_STRING VERSION_MAJOR VERSION_MINOR)
   file(APPEND found "\${name}=\${OpenCL_\${name}}\n")
 endforeach()
 add_executable(by_target "$source")

@@ -49,7 +49,7 @@ aarch64() {
     links_and_runs aarch64-linux-gnu-gcc qemu-aarch64
     has "icd-scan 0" qemu-aarch64 "$prefix/bin/icd-scan" --version
     if emulated true; then
-        has "1 usable device" emulated "$prefix/bin/icd-scan" --timeout 300
+        has "1 usable device" emulated env LD_LIBRARY_PATH="$prefix/lib" "$prefix/bin/icd-scan" --timeout 300
     else
         echo "skipped: the report under qemu, which needs user namespaces and Linux 6.7"
     fi

@@ -45,7 +45,11 @@ pub fn artifacts() -> PathBuf {
 }
 
 pub fn run_scenarios(modules: &[&[Scenario]]) -> ExitCode {
-    run_scenarios_within(PATIENCE, modules)
+    let patience = match env::var("OCL_TEST_PATIENCE") {
+        Ok(seconds) => Duration::from_secs(seconds.parse().expect("OCL_TEST_PATIENCE is a number of seconds")),
+        Err(_) => PATIENCE,
+    };
+    run_scenarios_within(patience, modules)
 }
 
 /// For scenarios that build or install something, and so need more than a minute.
