@@ -72,6 +72,18 @@ static function *direct_function(int slot) {
     return (fields[0][0] == (void *)TAG ? fields[1] : fields[0])[slot];
 }
 
+/* Loaders differ in the order of platforms, so the first one may be among those that lack the function. */
+static void choose_platform_with(int slot) {
+    void *platforms[128];
+    unsigned found = 0;
+    if ((int)CL(clGetPlatformIDs, 128, platforms, &found)) exit(1);
+    for (unsigned at = 0; at < found && at < 128; at++) {
+        object = platforms[at];
+        if (direct_function(slot)) return;
+    }
+    exit(1);
+}
+
 int main(int argc, char **argv) {
     const char *mode = argv[2];
     long memory = strcmp(mode, "memory") ? 0 : private_kib();
@@ -81,8 +93,9 @@ int main(int argc, char **argv) {
     if (argc == 3) return printf("%f\n", memory ? private_kib() - memory : (now() - start) / 1e3) < 0;
 
     int launches = !strcmp(argv[3], "clEnqueueNDRangeKernel"), threads = atoi(argv[5]);
-    void *queue = strcmp(mode, "real") ? NULL : prepare_kernel(object, launches);
     int slot = launches ? SLOT_clEnqueueNDRangeKernel : SLOT_clSetKernelArg;
+    choose_platform_with(slot);
+    void *queue = strcmp(mode, "real") ? NULL : prepare_kernel(object, launches);
     call = strcmp(argv[6], "direct") ? dlsym(loader, argv[3]) : direct_function(slot);
     count = atol(argv[4]);
     pthread_t other;

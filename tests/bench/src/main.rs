@@ -83,13 +83,13 @@ impl Comparison {
 
     fn starting_layers(&self) -> Result<()> {
         let driver = self.rig.idle_drivers(1, 1)?;
-        for count in [1, 200] {
+        for (count, layers) in [(1, "one layer"), (200, "200 layers")] {
             let layered = self.rig.with_layers(&driver, count, SET)?;
             let added = |loader: &PathBuf| {
                 let total = |setup| self.rig.instructions(loader, setup, &["start"]);
                 Some((total(&layered)? - total(&driver)?) / 1000.0)
             };
-            let title = format!("Thousands of instructions: starting and stopping {count} layer(s)");
+            let title = format!("Thousands of instructions: starting and stopping {layers}");
             print_row(&title, [None].into_iter().chain(self.loaders.iter().map(added)), 0);
         }
         Ok(())

@@ -49,7 +49,7 @@ impl Rig {
         Ok(vendor_directory(&vendors))
     }
 
-    /// An idle ICD 1 driver, and then `count` that lack `function`.
+    /// An idle ICD 1 driver, and `count` that lack `function`.
     pub fn beside_lacking_drivers(&self, count: usize, function: &str) -> Result<Setup> {
         let vendors = self.path(&format!("{count}-lack-{function}"));
         fs::create_dir_all(&vendors)?;
@@ -60,7 +60,7 @@ impl Rig {
         for (number, copy) in self.copies(&lacking, count, &format!("lacks-{function}"))?.iter().enumerate() {
             fs::write(vendors.join(format!("lacking-{number}.icd")), format!("{}\n", copy.display()))?;
         }
-        Ok([vendor_directory(&vendors), vec![("OCL_ICD_PLATFORM_SORT", "none".into())]].concat())
+        Ok(vendor_directory(&vendors))
     }
 
     /// Adds `count` layers that each intercept one function.
