@@ -29,4 +29,5 @@ make_offline() {
 }
 make_offline test
 has "" make_offline install PREFIX=/opt/ocl
-has "1 usable device" in_root "$root" env OCL_ICD_VENDORS=/build/target/release/libreference_driver.so /opt/ocl/bin/icd-scan
+has "1 usable device" in_root "$root" env LD_LIBRARY_PATH=/opt/ocl/lib \
+    OCL_ICD_VENDORS=/build/target/release/libreference_driver.so /opt/ocl/bin/icd-scan

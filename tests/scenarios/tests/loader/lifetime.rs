@@ -153,8 +153,10 @@ fn a_destructor_can_call_at_exit_when_the_first_call_came_before_main(world: &Wo
 fn an_exit_never_unmaps_a_driver_or_a_layer_that_links_the_loader(world: &World) {
     let plugin = world.compile("cc", "plugin.c", "libearly.so", &["-shared", "-fPIC", "-DEARLY"]);
     let (host, loader) = (world.program("host", &[plugin.to_str().unwrap()]), world.loader_path());
-    let mock = world.mock(Script::new("a").unloadable());
-    let links = ["-shared", "-fPIC", "-Wl,--no-as-needed", mock.to_str().unwrap(), loader.to_str().unwrap()];
+    // Debian's rustc gives every library a soname, so the copy must keep its name and be on the search path.
+    let mock = world.mock(Script::new("mock").unloadable());
+    let rpath = format!("-Wl,-rpath,{}", world.path("mocks").display());
+    let links = ["-shared", "-fPIC", "-Wl,--no-as-needed", &rpath, mock.to_str().unwrap(), loader.to_str().unwrap()];
     let linking = world.compile("cc", "links_loader.c", "liblinking.so", &links);
     let plain = world.mock(Script::new("plain"));
     for (driver, layer) in [(&linking, "".as_ref()), (&plain, linking.as_path())] {
