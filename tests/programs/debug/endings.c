@@ -4,14 +4,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void CL_CALLBACK aborts(cl_mem buffer, void *unused) {
+static void CL_CALLBACK aborts(cl_program built, void *unused) {
     OK(clFlush(queue));
     abort();
 }
 
-static void CL_CALLBACK is_killed(cl_mem buffer, void *unused) { raise(SIGKILL); }
+static void CL_CALLBACK is_killed(cl_program built, void *unused) { raise(SIGKILL); }
 
-static void CL_CALLBACK exits(cl_mem buffer, void *unused) { exit(4); }
+static void CL_CALLBACK exits(cl_program built, void *unused) { exit(4); }
 
 static void handler(int signal) { _exit(42); }
 
@@ -22,8 +22,9 @@ int main(int count, char **arguments) {
     for (int call = 0; count > 2 && call < 5000; call++) OK(clFlush(queue));
     if (!strcmp(ending, "own-handler")) signal(SIGSEGV, handler);
     if (!strcmp(ending, "abort") || !strcmp(ending, "kill") || !strcmp(ending, "exit")) {
-        OK(clSetMemObjectDestructorCallback(y, *ending == 'a' ? aborts : *ending == 'k' ? is_killed : exits, NULL));
-        clReleaseMemObject(y);
+        /* Every release of PoCL runs this callback within the call. Newer ones leave other callbacks to a thread. */
+        cl_program other = from_source("kernel void nothing(void) {}");
+        clBuildProgram(other, 0, NULL, NULL, *ending == 'a' ? aborts : *ending == 'k' ? is_killed : exits, NULL);
     } else if (!strcmp(ending, "fault") || !strcmp(ending, "own-handler")) {
         clEnqueueReadBuffer(queue, y, CL_TRUE, 0, BYTES, (void *)16, 0, NULL, NULL);
     } else if (!strcmp(ending, "terminate")) {

@@ -34,7 +34,7 @@ fn pocl_7(world: &World) {
 }
 
 fn rusticl(world: &World) {
-    has_no_new_finding(world, RUSTICL, "table.core");
+    has_no_new_finding(world, RUSTICL, "table.core,icd2.core-functions,conduct.silent");
 }
 
 fn clover(world: &World) {

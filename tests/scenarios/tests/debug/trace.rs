@@ -110,7 +110,7 @@ fn a_crash_names_the_running_call(world: &World) {
     let program = build(world, "endings", &[]);
     for (flags, ending, last_words) in [
         ("--trace=trace.txt", "fault", ["signal 11 arrived during", "clEnqueueReadBuffer(command_queue=queue#1,"]),
-        ("--trace=trace.txt", "abort", ["signal 6 arrived during", "clReleaseMemObject(memobj=buffer#2)"]),
+        ("--trace=trace.txt", "abort", ["signal 6 arrived during", "clBuildProgram(program=program#2,"]),
         ("--trace=trace.txt --trace-filter clCreate*", "fault", ["signal 11", "clEnqueueReadBuffer"]),
         ("--trace=trace.txt", "terminate", ["clFlush", "CL_SUCCESS"]),
     ] {
@@ -127,7 +127,9 @@ fn an_ending_with_no_signal_to_catch_names_the_call_too(world: &World) {
     let program = build(world, "endings", &[]);
     for (command, code) in [(&[&program, "kill"][..], None), (&[&program, "exit", "buffered"], Some(4))] {
         assert_eq!(run(world, "--trace=trace.txt", command).code, code);
-        assert!(world.read("trace.txt").trim_end().ends_with(" clReleaseMemObject(memobj=buffer#2)"), "{command:?}");
+        let trace = world.read("trace.txt");
+        let last = trace.lines().last().unwrap();
+        assert!(last.contains(" clBuildProgram(program=program#2,") && last.ends_with(')'), "{command:?}: {last}");
     }
 }
 
