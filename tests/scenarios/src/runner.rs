@@ -45,11 +45,7 @@ pub fn artifacts() -> PathBuf {
 }
 
 pub fn run_scenarios(modules: &[&[Scenario]]) -> ExitCode {
-    let patience = match env::var("OCL_TEST_PATIENCE") {
-        Ok(seconds) => Duration::from_secs(seconds.parse().expect("OCL_TEST_PATIENCE is a number of seconds")),
-        Err(_) => PATIENCE,
-    };
-    run_scenarios_within(patience, modules)
+    run_scenarios_within(PATIENCE, modules)
 }
 
 /// For scenarios that build or install something, and so need more than a minute.
@@ -65,6 +61,10 @@ pub fn run_scenarios_within(patience: Duration, modules: &[&[Scenario]]) -> Exit
             Command::new(env!("CARGO")).args(["build", "--release", "--quiet"]).current_dir(workspace()).status();
         assert!(status.unwrap().success(), "the release build failed");
     }
+    let patience = match env::var("OCL_TEST_PATIENCE") {
+        Ok(seconds) => Duration::from_secs(seconds.parse().expect("OCL_TEST_PATIENCE is a number of seconds")),
+        Err(_) => patience,
+    };
     let allows_skips = env::var_os("OCL_TEST_NO_SKIPS").is_none();
     let trial = |scenario: Scenario| match scenario.needs.iter().find(|need| !need.is_met()) {
         None => Trial::test(scenario.name, move || in_child(scenario.name, patience)),
