@@ -34,7 +34,14 @@ fn pocl_7(world: &World) {
 }
 
 fn rusticl(world: &World) {
-    has_no_new_finding(world, RUSTICL, "table.core,icd2.core-functions,conduct.silent");
+    let known = [
+        "table.core",
+        "icd2.core-functions:clCreateProgramWithBuiltInKernels",
+        "icd2.core-functions:clEnqueueNativeKernel",
+        "icd2.core-functions:clEnqueueWaitForEvents",
+        "conduct.silent",
+    ];
+    has_no_new_finding(world, RUSTICL, &known.join(","));
 }
 
 fn clover(world: &World) {
