@@ -22,7 +22,7 @@ int main(int count, char **arguments) {
     for (int call = 0; count > 2 && call < 5000; call++) OK(clFlush(queue));
     if (!strcmp(ending, "own-handler")) signal(SIGSEGV, handler);
     if (!strcmp(ending, "abort") || !strcmp(ending, "kill") || !strcmp(ending, "exit")) {
-        /* Every release of PoCL runs this callback within the call. Newer ones leave other callbacks to a thread. */
+        /* PoCL 3.1 and 7.1 both run this callback within the call. 7.1 does not do that for a destructor callback. */
         cl_program other = from_source("kernel void nothing(void) {}");
         clBuildProgram(other, 0, NULL, NULL, *ending == 'a' ? aborts : *ending == 'k' ? is_killed : exits, NULL);
     } else if (!strcmp(ending, "fault") || !strcmp(ending, "own-handler")) {
