@@ -1,6 +1,6 @@
 //! The mock's side of cl_khr_icd.
 
-use crate::call::{FUNCTIONS, IS_ECHOING};
+use crate::call::IS_ECHOING;
 use crate::stage::{SCRIPT, reach};
 use crate::table::{self, DISPATCH_DATA, Object};
 use cl_abi::*;
@@ -20,7 +20,7 @@ fn is_ours(platform: cl_platform_id) -> bool {
     SCRIPT.has(Quirk::AcceptsAnyPlatform) || PLATFORMS.iter().any(|own| own.handle() == platform)
 }
 
-unsafe extern "system" fn platform_ids(room: cl_uint, out: *mut cl_platform_id, count: *mut cl_uint) -> cl_int {
+pub unsafe extern "system" fn platform_ids(room: cl_uint, out: *mut cl_platform_id, count: *mut cl_uint) -> cl_int {
     if let Some(error) = reach("clIcdGetPlatformIDsKHR") {
         return error;
     }
@@ -81,37 +81,4 @@ pub unsafe fn extension_address(name: *const c_char) -> *mut c_void {
         "clIcdSetPlatformDispatchDataKHR" if SCRIPT.is_icd2 => set_dispatch_data as *mut c_void,
         _ => null_mut(),
     }
-}
-
-// Each export passes through `black_box`, or the optimiser might merge it with the function that it wraps, whose
-// address could then bind to the loader's.
-
-#[unsafe(no_mangle)]
-pub unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
-    extension_address(std::hint::black_box(name))
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "system" fn clIcdGetPlatformIDsKHR(
-    room: cl_uint,
-    out: *mut cl_platform_id,
-    count: *mut cl_uint,
-) -> cl_int {
-    platform_ids(std::hint::black_box(room), out, count)
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "system" fn clGetPlatformInfo(
-    id: cl_platform_id,
-    name: cl_uint,
-    room: usize,
-    out: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    (FUNCTIONS.clGetPlatformInfo)(std::hint::black_box(id), name, room, out, size)
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "system" fn clRetainDevice(device: cl_device_id) -> cl_int {
-    (FUNCTIONS.clRetainDevice)(std::hint::black_box(device))
 }

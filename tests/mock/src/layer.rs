@@ -1,16 +1,10 @@
 //! The mock as a layer, which notes each call that it intercepts and passes it down.
 
 use crate::stage::{SCRIPT, reach};
+use crate::target::{TARGET, below};
 use cl_abi::*;
 use mock_script::{Quirk, quirk};
-use std::sync::atomic::{AtomicPtr, Ordering};
-
-static TARGET: AtomicPtr<[AtomicPtr<c_void>; SLOT_COUNT]> = AtomicPtr::new(std::ptr::null_mut());
-
-/// None unless this mock has been started as a layer.
-pub unsafe fn below<F: Copy>(slot: Slot<F>) -> Option<F> {
-    Some(slot.function(slot.of(TARGET.load(Ordering::Acquire).as_ref()?).load(Ordering::Acquire)))
-}
+use std::sync::atomic::Ordering;
 
 macro_rules! layer_functions {
     ($(fn $name:ident($($parameter:ident: $type:ty),*) $(-> $result:ty)?;)*) => {

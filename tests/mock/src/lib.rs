@@ -5,8 +5,11 @@
 #![allow(non_snake_case, unsafe_op_in_unsafe_fn, clippy::missing_safety_doc)]
 
 mod call;
+mod exports;
+mod functions;
 mod icd;
 mod layer;
 mod pretend;
 mod stage;
 mod table;
+mod target;

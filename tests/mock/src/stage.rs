@@ -35,7 +35,7 @@ unsafe fn perform(act: &Act) {
         Act::SleepMs(milliseconds) => thread::sleep(Duration::from_millis(*milliseconds)),
         Act::CallLoader => {
             let global = || Some(function_at(os::global_symbol(c"clGetPlatformIDs")?));
-            if let Some(list) = crate::layer::below(slot::clGetPlatformIDs).or_else(global) {
+            if let Some(list) = crate::target::below(slot::clGetPlatformIDs).or_else(global) {
                 let mut count = 0;
                 list(8, [null_mut(); 8].as_mut_ptr(), &mut count);
                 note(&format!("saw {count}"));

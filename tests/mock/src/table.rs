@@ -1,10 +1,10 @@
 //! The driver's dispatch table, and the objects that point to it.
 
-use crate::{call::FUNCTIONS, stage::SCRIPT};
+use crate::stage::SCRIPT;
 use cl_abi::*;
 use mock_script::{Quirk, quirk};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, OnceLock};
 
 #[repr(C)]
 pub struct Object {
@@ -14,6 +14,8 @@ pub struct Object {
     pub index: usize,
 }
 
+/// The functions make objects, so they come from above: each export sets this first.
+pub static OFFERED_FUNCTIONS: OnceLock<&Dispatch> = OnceLock::new();
 static TABLE: LazyLock<usize> = LazyLock::new(build);
 static DATA: [usize; 4] = [1; 4];
 pub static DISPATCH_DATA: AtomicUsize = AtomicUsize::new(0);
@@ -43,7 +45,7 @@ pub fn is_bare(made_by: &str) -> bool {
 pub fn function(slot: usize) -> usize {
     let name = slot_name(slot);
     let is = |quirk: fn(String) -> Quirk| SCRIPT.has(quirk(name.to_string_lossy().into()));
-    let own = FUNCTIONS.addresses()[slot] as usize;
+    let own = OFFERED_FUNCTIONS.get().unwrap().addresses()[slot] as usize;
     if let Some(other) = quirk!(SCRIPT, Quirk::Aliases(this, other) if this.as_bytes() == name.to_bytes() => other) {
         return icd_scan::os::global_symbol(&std::ffi::CString::new(&**other).unwrap()).unwrap();
     }
