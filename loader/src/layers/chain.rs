@@ -9,8 +9,8 @@ use crate::{gates, generated::routed, guards, platforms, stubs, table::Table};
 use cl_abi::{SLOT_COUNT, slot};
 use std::sync::OnceLock;
 
-/// Where a call enters the chain as it stands. Empty until the drivers are loaded.
-static TOP: Table = Table::empty();
+/// Where a call enters the chain as it stands. A program with no layers has none, which spares it a page of memory.
+static TOP: OnceLock<&Table> = OnceLock::new();
 /// The targets of relays, and of the layers that cannot stop.
 static LASTING_TARGETS: Chain<&Table> = Chain::new();
 
@@ -29,6 +29,7 @@ pub struct Link {
 }
 
 pub struct Builder {
+    top: &'static Table,
     highest: Option<&'static Link>,
     /// The target of the lowest layer that can stop and has no relays above it yet.
     below_stoppable: Option<&'static Table>,
@@ -36,27 +37,20 @@ pub struct Builder {
 
 impl Builder {
     /// Begins a chain with no layer in it, once all drivers are loaded.
+    #[inline(never)]
     pub fn new() -> Self {
+        let top = arena::keep(Table::empty());
         for slot in 0..SLOT_COUNT {
             // SAFETY: it is the function of that slot.
-            unsafe { TOP.set(slot, stubs::shortcut(slot)) };
+            unsafe { top.set(slot, bottom_function(slot)) };
         }
-        let answer_in_the_loader = |slot| {
-            // SAFETY: as above.
-            unsafe { TOP.set(slot, routed::address(slot)) };
-        };
-        // These begin with a handle, but cannot simply be passed to its driver.
-        answer_in_the_loader(slot::clGetExtensionFunctionAddressForPlatform.index());
-        if platforms::hides_devices() {
-            answer_in_the_loader(slot::clGetDeviceIDs.index());
-        }
-        Builder { highest: None, below_stoppable: None }
+        Builder { top: TOP.get_or_init(|| top), highest: None, below_stoppable: None }
     }
 
     #[inline(never)]
     pub fn next_target(&self) -> &'static Table {
         let target = arena::keep(Table::empty());
-        target.copy_from(&TOP);
+        target.copy_from(self.top);
         target
     }
 
@@ -68,7 +62,7 @@ impl Builder {
         for (slot, &function) in functions.iter().enumerate() {
             if function != 0 {
                 // SAFETY: the caller's promise.
-                unsafe { TOP.set(slot, function) };
+                unsafe { self.top.set(slot, function) };
             }
         }
         if !can_stop {
@@ -89,9 +83,9 @@ impl Builder {
     pub fn hide_stoppable_layers(&mut self) -> bool {
         let Some(below_stoppable) = self.below_stoppable else { return true };
         let Some(relays) = relays::take() else { return false };
-        relays.target.copy_from(&TOP);
+        relays.target.copy_from(self.top);
         let relay_if_needed =
-            |slot| if TOP.get(slot) == below_stoppable.get(slot) { 0 } else { (relays.address)(slot) };
+            |slot| if self.top.get(slot) == below_stoppable.get(slot) { 0 } else { (relays.address)(slot) };
         let functions: Vec<usize> = (0..SLOT_COUNT).map(relay_if_needed).collect();
         // SAFETY: each relay is that of its slot.
         unsafe { self.add(relays.target, &functions, false) };
@@ -103,14 +97,15 @@ impl Builder {
 impl Link {
     /// Routes calls past this layer. The layers above it that can stop have been bypassed already.
     pub fn bypass(&self) {
+        let Some(&top) = TOP.get() else { return };
         // The next target up was copied from TOP just after this layer was added, so it shows this layer's functions.
-        let with_this_layer = self.above.get().map_or(&TOP, |above| above.target);
+        let with_this_layer = self.above.get().map_or(top, |above| above.target);
         for slot in 0..SLOT_COUNT {
             let (own, below) = (with_this_layer.get(slot), self.target.get(slot));
             if own == below {
                 continue;
             }
-            let still_in_use = LASTING_TARGETS.iter().copied().chain([&TOP]);
+            let still_in_use = LASTING_TARGETS.iter().copied().chain([top]);
             for table in still_in_use.filter(|table| table.get(slot) == own) {
                 // SAFETY: it comes from the same slot of another table.
                 unsafe { table.set(slot, below) };
@@ -120,10 +115,19 @@ impl Link {
     }
 }
 
+/// What lies below all layers, once all drivers are loaded.
+fn bottom_function(slot: usize) -> usize {
+    // These begin with a handle, but cannot simply be passed to its driver.
+    let is_answered_in_the_loader = slot == slot::clGetExtensionFunctionAddressForPlatform.index()
+        || (slot == slot::clGetDeviceIDs.index() && platforms::hides_devices());
+    if is_answered_in_the_loader { routed::address(slot) } else { stubs::shortcut(slot) }
+}
+
+/// It may be called at any time, even while drivers are loading.
 pub fn top_function(slot: usize) -> usize {
-    match TOP.get(slot) {
-        0 => routed::address(slot),
-        function => function,
+    match TOP.get() {
+        Some(top) => top.get(slot),
+        None => routed::address(slot),
     }
 }
 
@@ -137,7 +141,10 @@ fn publish_slot(slot: usize) {
     if FIRST_CALLS.contains(&slot) {
         return;
     }
-    let function = TOP.get(slot);
+    let function = match TOP.get() {
+        Some(top) => top.get(slot),
+        None => bottom_function(slot),
+    };
     let is_direct = function == stubs::shortcut(slot) && !guards::is_guarded(slot);
     // SAFETY: the function is that of the slot, and a slot that is not guarded is in every platform's table.
     unsafe { gates::route(slot, function, is_direct) };

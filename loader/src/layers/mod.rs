@@ -22,9 +22,13 @@ static STOPPABLE: Chain<Stoppable> = Chain::new();
 
 #[inline(never)]
 pub fn load(settings: &Settings) {
+    let mut candidates = discover(settings);
+    if candidates.is_empty() {
+        return;
+    }
     let mut builder = chain::Builder::new();
     let mut opened = Opened::default();
-    for candidate in &mut discover(settings) {
+    for candidate in &mut candidates {
         match start(candidate, &mut opened, &mut builder, settings) {
             Ok(()) => log::info!("started: the layer {candidate}"),
             Err(skip) => skip.log(&format_args!("the layer {candidate}")),
