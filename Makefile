@@ -93,7 +93,7 @@ lint:
 
 # With abort on panic, as in a release, since some of the loader's code depends on that.
 lint-targets:
-	CARGO_PROFILE_DEV_PANIC=abort $(CARGO) clippy $(CHECKED_TARGETS:%=--target %) -p ocl-loader -p icd-scan -p ocl-debug-layer -- -D warnings
+	CARGO_PROFILE_DEV_PANIC=abort $(CARGO) clippy $(CHECKED_TARGETS:%=--target %) -p ocl-loader $(TOOLS_PACKAGES) -- -D warnings
 
 # With the same settings and flags as the quick build, so that the two share what they compile.
 CARGO_TEST = OCL_TEST_ARTIFACTS="$${OCL_TEST_ARTIFACTS:-$(abspath $(QUICK))}" $(SETTINGS) \
@@ -134,19 +134,21 @@ test-packages:
 test-distribution:
 	tests/packaging/debian-crates.sh
 
-# ThreadSanitizer reports false races unless std is built with it too. It also makes dlopen very slow.
-HOST = $(shell rustc -vV | sed -n 's/^host: //p')
+# $(call build_sanitized,SANITIZER,CARGO_ARGUMENTS). Naming the target keeps the flags from the build scripts.
+build_sanitized = RUSTC_BOOTSTRAP=1 RUSTFLAGS="-Zsanitizer=$1 -Zexport-executable-symbols -Clink-arg=-rdynamic" \
+    $(call build,$(TARGET)/$1,sanitize,--target $(shell rustc -vV | sed -n 's/^host: //p') $2 \
+    -p ocl-loader -p ocl-debug-layer -p reference-driver -p count-layer -p mock -p stress)
+# $(call test_sanitized,SANITIZER,FILTER)
+test_sanitized = export OCL_TEST_ARTIFACTS="$(abspath $(TARGET))/$1" && \
+    $(CARGO_TEST) --test loader $2 && $(CARGO_TEST) --test debug sanitized::
+
+# ThreadSanitizer reports false races unless std is built with it too. The cycles of loading have only one thread.
 sanitize: export OCL_TEST_PATIENCE ?= 600
 sanitize:
-	set -e; for sanitizer in address thread; do \
-	    RUSTC_BOOTSTRAP=1 RUSTFLAGS="-Zsanitizer=$$sanitizer -Zexport-executable-symbols -Clink-arg=-rdynamic" \
-	        $(CARGO) build --profile sanitize -Zbuild-std=std,panic_abort --target $(HOST) \
-	        --target-dir $(TARGET)/$$sanitizer -p ocl-loader -p reference-driver -p count-layer -p mock -p scenarios \
-	        -p ocl-debug-layer; \
-	    export OCL_TEST_ARTIFACTS="$(abspath $(TARGET))/$$sanitizer/$(HOST)/sanitize"; \
-	    $(CARGO) test --workspace --test loader stress::; \
-	    $(CARGO) test --workspace --test debug sanitized::; \
-	done
+	$(call build_sanitized,address)
+	$(call test_sanitized,address,stress::)
+	$(call build_sanitized,thread,-Zbuild-std=std$(comma)panic_abort)
+	$(call test_sanitized,thread,stress::threads)
 
 FUZZ_SECONDS ?= 60
 fuzz:

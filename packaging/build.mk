@@ -9,9 +9,9 @@ DIST := $(TARGET)/dist$(TRIPLE_FOLDER)$(if $(WHEEL_STAGE),-wheel)
 # The libraries that the command puts into other people's programs.
 GUESTS := ocl-debug-layer ocl-observer
 GUEST_FILES := $(subst -,_,$(GUESTS:%=lib%.so))
-# The tests of the packaging choose `dev`. Naming the whole workspace then gives the crates of `cargo test`.
-TOOLS_PROFILE ?= release
-TOOLS := $(if $(filter dev,$(TOOLS_PROFILE)),--workspace --exclude ocl-loader,-p icd-scan $(GUESTS:%=-p %))
+# The tests of the packaging change these two, to build less.
+TOOLS_PROFILE ?= tools
+TOOLS_PACKAGES ?= -p icd-scan $(GUESTS:%=-p %)
 SOURCES := Cargo.toml packaging/ldflags.rs $(wildcard Cargo.lock .cargo/config* $(addsuffix /config*,$(CARGO_HOME))) \
     $(shell find cl-abi discovery loader icd-scan debug-layer debug-output records captures observer \
     packaging/generated/completions -type f)
@@ -41,7 +41,7 @@ note = mkdir -p $(DIST) && { printf '%s\n' $(call quote,$2) | cmp -s - $1 || pri
 build = $(SETTINGS) packaging/build-and-collect $1 $(CARGO) build --profile $2 $(CARGO_OPTIONS) $(DEFAULT_FLAGS) $3
 # Always alone: beside other packages it would get their features of the crates that they share.
 build_loader = $(call build,$1,release,-p ocl-loader)
-build_guests = $(call build,$1,release,$(GUESTS:%=-p %))
+build_guests = $(call build,$1,tools,$(GUESTS:%=-p %))
 build_unoptimised = $(call build,$1,dev,--workspace $(addprefix --exclude ,ocl-loader $(GUESTS)))
 # $(call side_by_side,COMMAND,COMMAND). Unlike `&`, a pipe lets Ctrl-C reach both.
 side_by_side = { export CARGO_TERM_PROGRESS_WHEN=never; $1 && echo built; } | { $2 && grep -q built; }
@@ -51,7 +51,7 @@ lib: $(DIST)/lib.built $(if $(IS_STATIC_WANTED),$(DIST)/libOpenCL.a)
 
 # The whole workspace, optimised, for the benchmarks.
 release:
-	@$(SETTINGS) $(CARGO) build --release $(CARGO_OPTIONS) $(DEFAULT_FLAGS)
+	@$(call side_by_side,$(call build_loader,$(RELEASE)),$(call build,$(RELEASE),tools,--workspace --exclude ocl-loader))
 	@ln -sf libOpenCL.so $(RELEASE)/libOpenCL.so.1
 
 # For trying and testing. What runs inside a program is built as it ships. The rest is unoptimised, and shares its
@@ -71,7 +71,7 @@ $(DIST)/lib.built: $(DIST)/settings $(DIST)/flags $(SOURCES)
 	@touch $@
 
 $(DIST)/tools.built: $(DIST)/lib.built $(DIST)/profile
-	@$(call build,$(DIST),$(TOOLS_PROFILE),$(TOOLS))
+	@$(call build,$(DIST),$(TOOLS_PROFILE),$(TOOLS_PACKAGES))
 	@touch $@
 
 $(DIST)/libOpenCL.a: $(DIST)/lib.built packaging/seal-archive

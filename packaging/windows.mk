@@ -2,7 +2,7 @@
 
 .PHONY: windows windows-x86 dist-windows
 
-WINDOWS_CRATES := -p ocl-loader -p icd-scan -p ocl-debug-layer
+WINDOWS_TOOLS := -p icd-scan -p ocl-debug-layer
 WINDOWS_DIST := ocl-loader-$(VERSION)-windows
 WINDOWS_STAGE := $(TARGET)/$(WINDOWS_DIST)
 WINDOWS_FILES := OpenCL.dll ocl_debug_layer.dll icd-scan.exe cllayerinfo.exe
@@ -25,17 +25,18 @@ $(WINDOWS_IMPORTS)/OpenCL.lib: $(wildcard loader/link/generated/*.def)
 	mkdir -p $(@D)
 	llvm-dlltool -k -m $(if $(filter i686,$*),i386,i386:x86-64) -d $(WINDOWS_EXPORTS) -l $@
 
-# build_windows ARCHITECTURE. Cargo leaves a static library under the import library's name.
+# build_windows ARCHITECTURE,PROFILE,PACKAGES. Cargo leaves a static library under the import library's name.
 define build_windows
-$(CARGO) build --release --target $(1)-pc-windows-gnu $(WINDOWS_CRATES)
+$(CARGO) build --release --target $(1)-pc-windows-gnu -p ocl-loader
 cp --remove-destination $< $(call windows_release,$(1))/libOpenCL.a
+$(if $(3),$(call build,$(call windows_release,$(1)),$(2),--target $(1)-pc-windows-gnu $(3)))
 endef
 
 windows: $(call windows_release,x86_64)/import/libOpenCL.a
-	$(call build_windows,x86_64)
+	$(call build_windows,x86_64,tools,$(WINDOWS_TOOLS))
 
 windows-x86: $(call windows_release,i686)/import/libOpenCL.a
-	$(call build_windows,i686)
+	$(call build_windows,i686,tools,$(WINDOWS_TOOLS))
 
 # stage_windows ARCHITECTURE,FOLDER
 define stage_windows

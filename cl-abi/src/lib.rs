@@ -29,7 +29,7 @@ mod generated {
 pub use generated::catalog::{CORE_SINCE, EXTENSIONS, LATEST_VERSION};
 pub use generated::{constants::*, dispatch::*, missing, signature, slot, types::*};
 pub use handle::{Header, context_platform};
-pub use names::{Extension, Status, slot_name, slot_names};
+pub use names::{Extension, Status, slot_name, slot_names, slot_of};
 pub use query::refuse;
 pub use table::{Slot, function_at};
 pub use version::Version;

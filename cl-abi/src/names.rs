@@ -18,6 +18,11 @@ pub fn slot_names() -> impl Iterator<Item = &'static CStr> {
     SLOT_NAMES.as_bytes().split_inclusive(|&byte| byte == 0).filter_map(|name| CStr::from_bytes_with_nul(name).ok())
 }
 
+/// The slot of the function with this name.
+pub fn slot_of(name: &[u8]) -> Option<usize> {
+    slot_names().position(|known| known.to_bytes() == name)
+}
+
 pub fn slot_name(slot: usize) -> &'static CStr {
     slot_names().nth(slot).unwrap_or_default()
 }

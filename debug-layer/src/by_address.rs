@@ -47,7 +47,7 @@ unsafe fn wrap(real: usize, name: *const c_char, platform: Option<Handle>) -> us
     }
     // SAFETY: the caller's promise.
     let name = unsafe { CStr::from_ptr(name) };
-    if let Some(index) = slot_names().position(|slotted| slotted == name) {
+    if let Some(index) = slot_of(name.to_bytes()) {
         // A loader's own function already leads through the layer.
         let is_the_loaders = Module::containing(real).is_some_and(|module| module.is_loader() && !module.is_ours());
         return if is_the_loaders || crate::below::address(index) == 0 { real } else { entry_point(index) };

@@ -59,10 +59,15 @@ impl Stacks {
                 KeptFrame::Resolved(frame) => frames.push(Frame::clone(frame)),
                 #[cfg(any(target_os = "linux", target_os = "android"))]
                 KeptFrame::InFile { module, offset } => {
-                    if let Some((_, module)) = self.modules.get(*module) {
-                        frames.extend(symbols.frames(module, *offset));
+                    let Some((_, module)) = self.modules.get(*module) else { continue };
+                    if symbols.function(module, *offset).is_some_and(|name| is_in_libcs_start_up(&name)) {
+                        break;
                     }
+                    frames.extend(symbols.frames(module, *offset));
                 }
+            }
+            if frames.last().is_some_and(|frame| native_name(frame) == "main") {
+                break;
             }
         }
         trim(&mut frames);
@@ -70,15 +75,25 @@ impl Stacks {
     }
 }
 
+/// Inlined functions, and those that the layer has named, show only in the frames.
 fn trim(frames: &mut Vec<Frame>) {
-    let native_name = |frame: &Frame| frame.module.as_ref().and(frame.function.clone()).unwrap_or_default();
     if let Some(main) = frames.iter().position(|frame| native_name(frame) == "main") {
         frames.truncate(main + 1);
     }
-    let is_start_up = |name: String| {
-        name.starts_with("__libc_start") || name == "start_thread" || name.contains("__rust_begin_short_backtrace")
-    };
     if let Some(start_up) = frames.iter().position(|frame| is_start_up(native_name(frame))) {
         frames.truncate(start_up);
     }
+}
+
+/// Empty for a script's frame.
+fn native_name(frame: &Frame) -> &str {
+    frame.module.as_ref().and(frame.function.as_deref()).unwrap_or_default()
+}
+
+fn is_start_up(name: &str) -> bool {
+    is_in_libcs_start_up(name) || name.contains("__rust_begin_short_backtrace")
+}
+
+fn is_in_libcs_start_up(name: &str) -> bool {
+    name.starts_with("__libc_start") || name == "start_thread"
 }

@@ -6,7 +6,7 @@ use object::{CompressionFormat, Object, ObjectSection, ObjectSegment, ObjectSymb
 use records::Frame;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::{borrow::Cow, collections::BTreeMap, fs::File};
+use std::{borrow::Cow, cell::OnceCell, collections::BTreeMap, fs::File};
 
 const DEBUG_FOLDER: &str = "/usr/lib/debug";
 
@@ -31,7 +31,9 @@ struct Module {
     elf: Elf,
     /// Each function's start, end and name, by its start.
     functions: Vec<(u64, u64, &'static [u8])>,
-    lines: Option<Context<EndianSlice<'static, RunTimeEndian>>>,
+    separate_debug_file: Option<Elf>,
+    /// Unpacking these takes long, and the C library's are seldom needed.
+    lines: OnceCell<Option<Context<EndianSlice<'static, RunTimeEndian>>>>,
 }
 
 impl Symbols {
@@ -45,12 +47,21 @@ impl Symbols {
     /// One address is several frames if functions were inlined there.
     pub fn frames(&mut self, id: &ModuleId, file_offset: u64) -> Vec<Frame> {
         let unnamed = Frame { module: Some(id.path.to_string_lossy().into_owned()), ..Frame::default() };
-        let bytes = self.files.get(id).copied().filter(|_| !was_overwritten(id)).unwrap_or_default();
-        let module = self.parsed.entry(id.clone()).or_insert_with(|| Module::parse(bytes, &id.path));
-        match module {
-            Some(module) if !bytes.is_empty() => module.frames(file_offset, unnamed),
-            _ => vec![Frame { offset: Some(file_offset), ..unnamed }],
+        match self.module(id) {
+            Some(module) => module.frames(file_offset, unnamed),
+            None => vec![Frame { offset: Some(file_offset), ..unnamed }],
         }
+    }
+
+    /// The name in the table of symbols alone.
+    pub fn function(&mut self, id: &ModuleId, file_offset: u64) -> Option<String> {
+        let module = self.module(id)?;
+        module.symbol(module.address(file_offset))
+    }
+
+    fn module(&mut self, id: &ModuleId) -> Option<&Module> {
+        let bytes = self.files.get(id).copied().filter(|_| !was_overwritten(id))?;
+        self.parsed.entry(id.clone()).or_insert_with(|| Module::parse(bytes, &id.path)).as_ref()
     }
 }
 
@@ -81,11 +92,15 @@ impl Module {
             }
         }
         functions.sort_unstable();
-        let endian = if elf.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big };
+        Some(Module { elf, functions, separate_debug_file: separate, lines: OnceCell::new() })
+    }
+
+    fn read_lines(&self) -> Option<Context<EndianSlice<'static, RunTimeEndian>>> {
+        let described = self.separate_debug_file.as_ref().unwrap_or(&self.elf);
+        let endian = if described.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big };
         let dwarf =
             Dwarf::load(|id| Ok::<_, ()>(EndianSlice::new(section(described, id.name()).unwrap_or_default(), endian)));
-        let lines = dwarf.ok().and_then(|dwarf| Context::from_dwarf(dwarf).ok());
-        Some(Module { elf, functions, lines })
+        Context::from_dwarf(dwarf.ok()?).ok()
     }
 
     fn address(&self, file_offset: u64) -> u64 {
@@ -106,7 +121,8 @@ impl Module {
 
     fn frames(&self, file_offset: u64, unnamed: Frame) -> Vec<Frame> {
         let (address, mut frames) = (self.address(file_offset), Vec::new());
-        if let Some(Ok(mut found)) = self.lines.as_ref().map(|lines| lines.find_frames(address).skip_all_loads()) {
+        let lines = self.lines.get_or_init(|| self.read_lines());
+        if let Some(Ok(mut found)) = lines.as_ref().map(|lines| lines.find_frames(address).skip_all_loads()) {
             while let Ok(Some(frame)) = found.next() {
                 frames.push(Frame {
                     function: frame.function.and_then(|name| name.raw_name().ok().map(demangle)),

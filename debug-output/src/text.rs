@@ -1,5 +1,7 @@
 //! Messages on stderr, and numbers as text.
 
+pub use discovery::text::counted;
+
 use crate::Sink;
 use discovery::text::printable;
 
@@ -14,10 +16,6 @@ pub fn say(message: &str) {
 pub fn print(lines: &[String]) {
     let text: String = lines.iter().map(|line| printable(line.trim_end()) + "\n").collect();
     _ = Sink::stderr().write(text.as_bytes(), b"");
-}
-
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Several times as fast as `write!`, which counts where each call has a line.

@@ -55,3 +55,12 @@ pub fn printable(text: &str) -> String {
     }
     shown
 }
+
+/// As in "1 device" and "2 launches".
+pub fn counted(count: impl ToString, noun: &str) -> String {
+    match count.to_string() {
+        one if one == "1" => format!("1 {noun}"),
+        count if noun.ends_with("ch") => format!("{count} {noun}es"),
+        count => format!("{count} {noun}s"),
+    }
+}

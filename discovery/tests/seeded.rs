@@ -4,19 +4,21 @@
 mod properties;
 
 use cl_abi::Version;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
-use proptest::{collection::vec, prelude::*, sample::select};
+use std::panic::catch_unwind;
 
 fn holds(property: fn(&[u8]), pieces: &[&'static str]) {
-    let known = select(pieces.to_vec()).prop_map(|piece| piece.as_bytes().to_vec());
-    let input = vec(prop_oneof![12 => known, 1 => vec(any::<u8>(), 1..4)], 0..14).prop_map(|pieces| pieces.concat());
-    let config = Config { cases: 4000, rng_seed: RngSeed::Fixed(31), failure_persistence: None, ..Config::default() };
-    TestRunner::new(config)
-        .run(&input, |bytes| {
-            property(&bytes);
-            Ok(())
-        })
-        .unwrap();
+    let mut random = fastrand::Rng::with_seed(31);
+    for _ in 0..4000 {
+        let mut input = Vec::new();
+        for _ in 0..random.usize(0..14) {
+            if random.usize(0..13) == 0 {
+                input.extend((0..random.usize(1..4)).map(|_| random.u8(..)));
+            } else {
+                input.extend(pieces[random.usize(..pieces.len())].bytes());
+            }
+        }
+        assert!(catch_unwind(|| property(&input)).is_ok(), "the input was \"{}\"", input.escape_ascii());
+    }
 }
 
 #[test]

@@ -41,7 +41,7 @@ impl ReentrantOnce {
             return;
         }
         let process = std::process::id();
-        host::uncancellable(|| {
+        discovery::os::uncancelled(|| {
             while self.process.swap(process, Acquire) == process {
                 if self.is_done() {
                     return;

@@ -7,4 +7,4 @@ pub mod pin;
 mod reader;
 
 pub use model::*;
-pub use reader::{Error, parse};
+pub use reader::parse;

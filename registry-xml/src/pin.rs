@@ -6,16 +6,17 @@ use sha2::{Digest, Sha256};
 pub const TAG: &str = "v3.1.1";
 pub const SHA256: &str = "95bcb00efb6cd95feb878ed2e85befe6edafb7f35342eacd6461dfad7cd4af81";
 
-#[derive(Debug, thiserror::Error)]
-#[error("this is not cl.xml {TAG}: its SHA-256 is {0}, not {SHA256}; a new registry needs a new pin in {file}", file = file!())]
-pub struct Mismatch(String);
-
 pub fn url() -> String {
     format!("https://raw.githubusercontent.com/KhronosGroup/OpenCL-Docs/{TAG}/xml/cl.xml")
 }
 
 /// Line endings do not count, since a checkout on Windows may change them.
-pub fn verify(xml: &str) -> Result<(), Mismatch> {
+pub fn verify(xml: &str) -> anyhow::Result<()> {
     let digest = format!("{:x}", Sha256::digest(xml.replace("\r\n", "\n")));
-    if digest == SHA256 { Ok(()) } else { Err(Mismatch(digest)) }
+    anyhow::ensure!(
+        digest == SHA256,
+        "this is not cl.xml {TAG}: its SHA-256 is {digest}, not {SHA256}; a new registry needs a new pin in {}",
+        file!()
+    );
+    Ok(())
 }

@@ -1,20 +1,11 @@
 //! Walks the XML and checks that its references hold.
 
 use crate::{declaration, model::*};
+use anyhow::{Error, Result, anyhow};
 use roxmltree::{Document, Node};
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("not well-formed XML: {0}")]
-    Xml(#[from] roxmltree::Error),
-    #[error("line {line}: {problem}")]
-    Content { line: u32, problem: String },
-}
-
-type Result<T> = std::result::Result<T, Error>;
-
 pub fn parse(xml: &str) -> Result<Registry> {
-    let document = Document::parse(xml)?;
+    let document = Document::parse(xml).map_err(|error| anyhow!("not well-formed XML: {error}"))?;
     let root = document.root_element();
     if !root.has_tag_name("registry") {
         return Err(fault(root, format!("the root is <{}>, not <registry>", root.tag_name().name())));
@@ -149,5 +140,5 @@ fn attribute(node: Node, name: &str) -> Result<String> {
 }
 
 fn fault(node: Node, problem: String) -> Error {
-    Error::Content { line: node.document().text_pos_at(node.range().start).row, problem }
+    anyhow!("line {}: {problem}", node.document().text_pos_at(node.range().start).row)
 }

@@ -8,7 +8,7 @@ has "" make dist
 unset CARGO_TARGET_DIR RUSTFLAGS LDFLAGS
 skip_optimising
 use_oldest_rust
-export CARGO_PROFILE_RELEASE_INCREMENTAL=false
+export CARGO_INCREMENTAL=0
 # An empty CARGO_HOME has no crates but the vendored ones.
 export CARGO_HOME=$scratch/cargo
 

@@ -52,7 +52,7 @@ lacks() {
 # Builds the workspace, and sets `driver` and `tour` to the reference driver and the example program.
 # shellcheck disable=SC2034
 build_workspace() {
-    CARGO_TERM_QUIET=true make --silent quick
+    [[ ${OCL_TEST_ARTIFACTS:-} == "$target/quick" ]] || CARGO_TERM_QUIET=true make --silent quick
     driver=$target/quick/libreference_driver.so
     tour=$target/quick/tour
 }
@@ -60,7 +60,7 @@ build_workspace() {
 # Installs take the unoptimised tools, whose crates the tests have compiled. OCL_TEST_SHIPPED turns that off.
 reuse_tools() {
     if [[ -z ${OCL_TEST_SHIPPED:-} ]]; then
-        export TOOLS_PROFILE=dev
+        export TOOLS_PROFILE=dev TOOLS_PACKAGES="--workspace --exclude ocl-loader"
     fi
 }
 
@@ -73,7 +73,14 @@ use_oldest_rust() {
 # For builds that only test the way of building. With OCL_TEST_SHIPPED set, they are optimised as releases are.
 skip_optimising() {
     if [[ -z ${OCL_TEST_SHIPPED:-} ]]; then
-        export CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_CODEGEN_UNITS=4
+        export CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_OPT_LEVEL=0
+    fi
+    skip_optimising_tools
+}
+
+skip_optimising_tools() {
+    if [[ -z ${OCL_TEST_SHIPPED:-} ]]; then
+        export TOOLS_PROFILE=dev
     fi
 }
 

@@ -2,8 +2,7 @@
 # The wheels for aarch64 and for Windows, as pip lays them out, under qemu and Wine.
 # shellcheck source=tests/packaging/common.sh
 . "$(dirname "$0")/common.sh"
-export CARGO_TARGET_DIR=$target/cross
-skip_optimising
+skip_optimising_tools
 
 # install_wheel TRIPLE PLATFORM
 install_wheel() {
@@ -20,7 +19,7 @@ has "icd-scan 0" qemu-aarch64 -L /usr/aarch64-linux-gnu "$scratch/manylinux2014_
 install_wheel x86_64-pc-windows-gnu win_amd64
 same "what goes on PATH" "$(ls "$scratch/win_amd64/bin")" icd-scan.exe
 # Wine lacks a DLL that Rust's standard library imports.
-fake=$CARGO_TARGET_DIR/x86_64-pc-windows-gnu/release/tests/bcryptprimitives.dll
+fake=${CARGO_TARGET_DIR:-target}/x86_64-pc-windows-gnu/release/tests/bcryptprimitives.dll
 has "" make "$fake"
 cp "$fake" "$scratch/win_amd64/bin"
 export WINEPREFIX=$scratch/wine WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml=;bcryptprimitives=n"

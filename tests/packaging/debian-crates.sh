@@ -30,4 +30,4 @@ make_offline() {
 make_offline test
 has "" make_offline install PREFIX=/opt/ocl
 has "1 usable device" in_root "$root" env LD_LIBRARY_PATH=/opt/ocl/lib \
-    OCL_ICD_VENDORS=/build/target/release/libreference_driver.so /opt/ocl/bin/icd-scan
+    OCL_ICD_VENDORS=/build/target/quick/libreference_driver.so /opt/ocl/bin/icd-scan

@@ -10,4 +10,4 @@ cp -a "$target/quick" "$scratch/artifacts"
     has "" packaging/build-and-collect "$scratch/artifacts" cargo build --release --locked -p ocl-loader --target-dir "$target/oldest"
 )
 has "rustc version 1.85" readelf --string-dump .comment "$scratch/artifacts/libOpenCL.so.1"
-OCL_TEST_ARTIFACTS=$scratch/artifacts cargo test --quiet --workspace --test loader
+OCL_TEST_ARTIFACTS=$scratch/artifacts cargo test --quiet --locked --workspace --test loader

@@ -5,18 +5,14 @@
 
 # The host's build is there first, and must not be what is installed.
 has "" make lib
-mkdir -p "$target/cross"
-cp -a "$target/dist" "$target/cross"
-# A folder of their own keeps these builds from replacing those of `make test-cross`.
-export CARGO_TARGET_DIR=$target/cross
 
 # cross TRIPLE GOAL: installs into $prefix, and builds the reference driver for the target.
 cross() {
     prefix=$scratch/$1
     export CARGO_BUILD_TARGET=$1
     has "" make "$2" PREFIX="$prefix"
-    has "" cargo build --release --locked -p reference-driver "${driver_options[@]}"
-    export OCL_ICD_VENDORS=$CARGO_TARGET_DIR/$1/release/libreference_driver.so
+    has "" cargo build --locked -p reference-driver "${driver_options[@]}"
+    export OCL_ICD_VENDORS=$target/$1/debug/libreference_driver.so
 }
 driver_options=()
 
@@ -39,10 +35,9 @@ emulated() {
 }
 
 aarch64() {
-    skip_optimising
-    export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
-    # Debian's way to name the linker.
-    export RUSTFLAGS="-C linker=aarch64-linux-gnu-gcc"
+    # The loader is the one that `make test-cross` builds.
+    skip_optimising_tools
+    export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
     cross aarch64-unknown-linux-gnu install
     same "the machines" "$(find "$prefix" -type f \( -perm -u+x -o -name '*.a' \) -exec readelf -h {} + | sed -n 's/ *Machine: *//p' | sort -u)" AArch64
     has "" test -s "$prefix/share/man/man1/icd-scan.1" -a -s "$prefix/share/zsh/site-functions/_icd-scan"
@@ -64,7 +59,7 @@ musl() {
     driver_options=(--config "build.rustflags=['-Ctarget-feature=-crt-static', '-L$scratch/unwinder']"
         --target-dir "$scratch/driver")
     cross x86_64-unknown-linux-musl install-lib
-    OCL_ICD_VENDORS=$scratch/driver/$CARGO_BUILD_TARGET/release/libreference_driver.so
+    OCL_ICD_VENDORS=$scratch/driver/$CARGO_BUILD_TARGET/debug/libreference_driver.so
     links_and_runs musl-gcc env
     has ld-musl readelf --segments "$prefix/shared"
 }
@@ -73,7 +68,8 @@ old_glibc() {
     local compiler=$tools/glibc-2.17/bin/x86_64-conda-linux-gnu-gcc
     local system=$tools/glibc-2.17/x86_64-conda-linux-gnu/sysroot/lib64
     # With the host's own triple, the compiler would link the build scripts too. So the flag is used, which does not.
-    export RUSTFLAGS="-Clinker=$compiler"
+    export RUSTFLAGS="-C linker=$compiler"
+    skip_optimising
     cross x86_64-unknown-linux-gnu install-lib
     links_and_runs "$compiler" "$system/ld-2.17.so" --library-path "$system:$tools/glibc-2.17/lib"
     same "the newest glibc that it needs" \

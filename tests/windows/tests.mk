@@ -8,18 +8,13 @@ WINDOWS_TESTS := $(call windows_release,%)/tests
 WINDOWS_TEST_CC = $*-w64-mingw32-gcc -Wall -Werror -static-libgcc -Wl,--kill-at,--enable-stdcall-fixup -o $@ \
     -I$(@D)/include -Itests/programs -DCL_TARGET_OPENCL_VERSION=300 -DCL_USE_DEPRECATED_OPENCL_1_1_APIS
 
-# build_windows_tests ARCHITECTURE. The loader is built as it ships.
-define build_windows_tests
-$(CARGO) build --release --target $(1)-pc-windows-gnu -p ocl-loader
-packaging/build-and-collect $(call windows_release,$(1)) $(CARGO) build --profile $(if $(OCL_TEST_SHIPPED),release,dev) \
-    --target $(1)-pc-windows-gnu -p icd-scan -p ocl-debug-layer -p mock
-endef
+WINDOWS_TEST_PROFILE := $(if $(OCL_TEST_SHIPPED),tools,dev)
 
-windows-tests: $(addprefix $(call windows_release,x86_64)/tests/,$(WINDOWS_TEST_FILES))
-	$(call build_windows_tests,x86_64)
+windows-tests: $(addprefix $(call windows_release,x86_64)/,import/libOpenCL.a $(WINDOWS_TEST_FILES:%=tests/%))
+	$(call build_windows,x86_64,$(WINDOWS_TEST_PROFILE),$(WINDOWS_TOOLS) -p mock)
 
-windows-tests-x86: $(addprefix $(call windows_release,i686)/tests/,$(WINDOWS_TEST_FILES))
-	$(call build_windows_tests,i686)
+windows-tests-x86: $(addprefix $(call windows_release,i686)/,import/libOpenCL.a $(WINDOWS_TEST_FILES:%=tests/%))
+	$(call build_windows,i686,$(WINDOWS_TEST_PROFILE),$(WINDOWS_TOOLS) -p mock)
 
 # Everything, the slow scenarios too. It takes root.
 test-windows:
@@ -80,7 +75,7 @@ mingw_library = $$(x86_64-w64-mingw32-gcc -print-file-name=lib$(1).a)
 
 windows-tests-msvc: $(MSVC_LIBRARIES)/libcmt.lib
 	LIB=$(MSVC_LIBRARIES) CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_LINKER=rust-lld \
-	    $(CARGO) build --release --target x86_64-pc-windows-msvc $(WINDOWS_CRATES)
+	    $(CARGO) build --release --target x86_64-pc-windows-msvc -p ocl-loader $(WINDOWS_TOOLS)
 
 $(MSVC_LIBRARIES)/libcmt.lib: $(wildcard tests/windows/msvc/*.c)
 	mkdir -p $(@D)

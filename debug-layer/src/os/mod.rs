@@ -8,6 +8,7 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+pub use discovery::os::uncancelled;
 pub use memory::{copy_from, is_readable};
 pub use modules::Modules;
 pub use room::with_room;

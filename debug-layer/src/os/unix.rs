@@ -66,27 +66,6 @@ pub fn thread_id() -> u32 {
     NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
-/// Keeps a pending `pthread_cancel` for the program's own next cancellation point.
-#[cfg(not(target_os = "android"))]
-pub fn uncancelled<R>(work: impl FnOnce() -> R) -> R {
-    unsafe extern "C" {
-        fn pthread_setcancelstate(state: i32, before: *mut i32) -> i32;
-    }
-    const DISABLE: i32 = if cfg!(target_vendor = "apple") { 0 } else { 1 };
-    let mut before = 0;
-    // SAFETY: `before` is writable.
-    unsafe { pthread_setcancelstate(DISABLE, &mut before) };
-    let result = work();
-    // SAFETY: as above.
-    unsafe { pthread_setcancelstate(before, &mut before) };
-    result
-}
-
-#[cfg(target_os = "android")]
-pub fn uncancelled<R>(work: impl FnOnce() -> R) -> R {
-    work()
-}
-
 /// Unlike a thread-local's destructor, `work` is not run by `exit`, and takes no lock of the dynamic linker.
 pub fn at_end_of_thread(work: fn()) {
     static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();

@@ -31,11 +31,6 @@ pub fn thread_id() -> u32 {
     unsafe { GetCurrentThreadId() }
 }
 
-/// Windows cancels no thread.
-pub fn uncancelled<R>(work: impl FnOnce() -> R) -> R {
-    work()
-}
-
 pub fn at_end_of_thread(work: fn()) {
     struct Ending(OnceLock<fn()>);
     impl Drop for Ending {

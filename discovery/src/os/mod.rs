@@ -1,5 +1,6 @@
 //! Thin wrappers of the system's calls. No policy lives here.
 
+mod cancellation;
 mod files;
 mod library;
 mod loader_detection;
@@ -10,6 +11,7 @@ mod valgrind;
 #[cfg(windows)]
 mod windows;
 
+pub use cancellation::uncancelled;
 pub use files::{executable, is_absent};
 pub use library::{Library, is_bare_name};
 pub use loader_detection::{knows_nothing_of_icd, looks_for_drivers};

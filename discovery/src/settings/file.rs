@@ -5,27 +5,44 @@ use super::json::{self, Value};
 use crate::pattern::{Pattern, is_separator};
 use crate::{Skip, text};
 use serde::de::Error;
+use std::fmt;
 
 pub const NAME: &str = "loader.json";
 pub const PROGRAMS: &str = "programs";
 
 /// Each is shown behind the file's path. An `entry` is a key of `programs`.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 pub enum Problem {
-    #[error("is ignored: it {0}")]
-    Unusable(#[from] Skip),
-    #[error("is ignored: {0}")]
+    Unusable(Skip),
     Malformed(serde_json::Error),
-    #[error("has the key \"{key}\"{}, {why}", within(.entry))]
     Ignored { entry: Option<String>, key: String, why: String },
-    #[error(
-        "has the unknown key \"{key}\"{}; the keys are select, disable, enable, visible_devices, sort, \
-         default_platform, disable_layers, enable_layers, rehearse, rehearse_timeout and, at the top level, programs",
-        within(.entry)
-    )]
     UnknownKey { entry: Option<String>, key: String },
-    #[error("has the entry \"{key}\" in programs, which never counts: {why}")]
     DeadEntry { key: String, why: String },
+}
+
+impl From<Skip> for Problem {
+    fn from(skip: Skip) -> Self {
+        Problem::Unusable(skip)
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Problem::Unusable(skip) => write!(f, "is ignored: it {skip}"),
+            Problem::Malformed(error) => write!(f, "is ignored: {error}"),
+            Problem::Ignored { entry, key, why } => write!(f, "has the key \"{key}\"{}, {why}", within(entry)),
+            Problem::UnknownKey { entry, key } => write!(
+                f,
+                "has the unknown key \"{key}\"{}; the keys are select, disable, enable, visible_devices, sort, \
+                 default_platform, disable_layers, enable_layers, rehearse, rehearse_timeout and, at the top level, programs",
+                within(entry)
+            ),
+            Problem::DeadEntry { key, why } => {
+                write!(f, "has the entry \"{key}\" in programs, which never counts: {why}")
+            }
+        }
+    }
 }
 
 fn within(entry: &Option<String>) -> String {

@@ -19,6 +19,7 @@ pub use program::Program;
 use crate::pattern::{Pattern, device::DevicePattern, device::is_exclusion};
 use crate::{Skip, os, text};
 use environment::{ALL_DEVICES, DEFAULT_PLATFORM, PLATFORM_SORT, REHEARSE, REHEARSE_TIMEOUT, SWITCHES};
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -27,12 +28,19 @@ pub const THEN: &str = "then";
 /// Waking eight GPUs can take half a minute.
 const DEFAULT_REHEARSE_TIMEOUT: Duration = Duration::from_secs(60);
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 pub enum Problem {
-    #[error("{} {}", .0.display(), .1)]
     File(PathBuf, file::Problem),
-    #[error("{0} {1}")]
     Variable(&'static str, String),
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Problem::File(path, problem) => write!(f, "{} {problem}", path.display()),
+            Problem::Variable(name, problem) => write!(f, "{name} {problem}"),
+        }
+    }
 }
 
 impl Problem {
@@ -45,12 +53,17 @@ impl Problem {
     }
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("{place} has the malformed pattern `{pattern}`: {flaw}")]
+#[derive(Debug)]
 pub struct MalformedPattern {
     pub place: Source,
     pub pattern: Pattern,
     pub flaw: &'static str,
+}
+
+impl fmt::Display for MalformedPattern {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} has the malformed pattern `{}`: {}", self.place, self.pattern, self.flaw)
+    }
 }
 
 pub type Patterns = Sourced<Vec<Pattern>>;

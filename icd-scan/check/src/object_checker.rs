@@ -84,25 +84,36 @@ impl<'a> ObjectChecker<'a> {
         handle: &str,
         examine: impl Fn(F, Variant) -> Result<(), Stop>,
     ) {
+        // SAFETY: the command's name fixes its type, and the address is only called as that.
+        unsafe {
+            let examine = |address, variant| examine(cl_abi::function_at(address), variant);
+            self.each_variant_by_address(command.cast(), how, handle, &examine);
+        }
+    }
+
+    /// Apart from the above, so that it is compiled once and not for each of the commands.
+    fn each_variant_by_address(
+        &self,
+        command: Command<()>,
+        how: &str,
+        handle: &str,
+        examine: &dyn Fn(usize, Variant) -> Result<(), Stop>,
+    ) {
+        let address = || self.device.address(command.name, command.origin);
+        let examine_at = |address: Result<usize, Stop>, variant| {
+            optional_if(command.is_optional(), address.and_then(|address| examine(address, variant)))
+        };
         for &variant in command.variants() {
             let case = Case::of(command.name).giving(handle);
             if let Some(one_call_each) = &self.one_call_each {
                 if one_call_each.commands_seen.borrow_mut().insert(command.name) {
-                    let function = self.device.function(command);
-                    (one_call_each.take)(case, &|| {
-                        optional_if(command.is_optional(), function.clone().and_then(|found| examine(found, variant)))
-                    });
+                    let address = address();
+                    (one_call_each.take)(case, &|| examine_at(address.clone(), variant));
                 }
                 return;
             }
             let glue = if variant.name.is_empty() || how.is_empty() { "" } else { "; " };
-            let case = case.with_variant(&format!("{}{glue}{how}", variant.name));
-            examine_case(case, || {
-                optional_if(
-                    command.is_optional(),
-                    self.device.function(command).and_then(|found| examine(found, variant)),
-                )
-            });
+            examine_case(case.with_variant(&format!("{}{glue}{how}", variant.name)), || examine_at(address(), variant));
         }
     }
 }

@@ -12,8 +12,7 @@ pub fn grouped(number: u64) -> String {
 }
 
 pub fn counted(number: u64, noun: &str) -> String {
-    let ending = if noun.ends_with("ch") { "es" } else { "s" };
-    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { ending })
+    terminal::counted(grouped(number), noun)
 }
 
 pub fn argument(names: &[String], index: usize) -> String {

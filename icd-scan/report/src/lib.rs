@@ -64,8 +64,7 @@ pub fn command(context: &Context, as_json: bool, is_verbose: bool) -> Result<Exi
     } else {
         text::page(&report, &fix_command(context), is_verbose).print()?;
     }
-    let is_fine = report.programs.usable && report.programs.working_devices > 0;
-    Ok(if is_fine { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if report.programs.get_a_working_device() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn fix_command(context: &Context) -> String {

@@ -6,6 +6,7 @@ pub use wrong_use::WrongUse;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
+pub use discovery::text::counted;
 use discovery::text::printable;
 use std::io::{ErrorKind, Write};
 use textwrap::core::display_width;
@@ -179,10 +180,6 @@ pub fn quoted(word: &str) -> String {
 
 pub fn lossy(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 #[cfg(all(test, unix))]

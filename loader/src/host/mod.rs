@@ -21,9 +21,3 @@ pub fn watch_for_ending(handler: fn(Ending)) {
     ending::set_handler(handler);
     watch_for_exit();
 }
-
-/// These systems cannot cancel a thread.
-#[cfg(any(windows, target_os = "android"))]
-pub fn uncancellable<T>(work: impl FnOnce() -> T) -> T {
-    work()
-}

@@ -39,20 +39,3 @@ pub fn thread_id() -> usize {
     // SAFETY: no preconditions.
     unsafe { libc::pthread_self() as usize }
 }
-
-/// Postpones `pthread_cancel`, which would otherwise end a thread in a file read, with the lock held for ever.
-#[cfg(not(target_os = "android"))]
-pub fn uncancellable<T>(work: impl FnOnce() -> T) -> T {
-    // The libc crate lacks this function, and its constant.
-    unsafe extern "C" {
-        fn pthread_setcancelstate(state: i32, old_state: *mut i32) -> i32;
-    }
-    const DISABLE: i32 = if cfg!(target_vendor = "apple") { 0 } else { 1 };
-    let mut state = 0;
-    // SAFETY: it only swaps a flag of this thread.
-    unsafe { pthread_setcancelstate(DISABLE, &mut state) };
-    let result = work();
-    // SAFETY: as above.
-    unsafe { pthread_setcancelstate(state, &mut state) };
-    result
-}

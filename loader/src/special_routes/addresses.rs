@@ -68,7 +68,7 @@ unsafe fn own_answer(func_name: *const c_char) -> Option<*mut c_void> {
         // These are between a driver and its loader. A program that called them could break every other call.
         name if name.starts_with(b"clIcd") => Some(null_mut()),
         name => {
-            let slot = slot_names().position(|known| known.to_bytes() == name)?;
+            let slot = slot_of(name)?;
             Some(stubs::extension_entry_point(slot)? as *mut c_void)
         }
     }

@@ -38,7 +38,7 @@ pub unsafe extern "system" fn platform_ids(room: cl_uint, out: *mut cl_platform_
 }
 
 unsafe extern "system" fn function_address(platform: cl_platform_id, name: *const c_char) -> usize {
-    match slot_names().position(|known| known == CStr::from_ptr(name)) {
+    match slot_of(CStr::from_ptr(name).to_bytes()) {
         _ if !is_ours(platform) => 0,
         Some(slot) => table::function(slot),
         None if SCRIPT.has(Quirk::ResolvesAnyName) => own_name as *const () as usize,

@@ -65,8 +65,7 @@ unsafe extern "system" fn function_address(platform: cl_platform_id, name: *cons
     if check_platform(platform).is_err() || name.is_null() {
         return null_mut();
     }
-    let name = CStr::from_ptr(name);
-    match slot_names().position(|known| known == name) {
+    match slot_of(CStr::from_ptr(name).to_bytes()) {
         Some(slot) if CORE_SINCE[slot].is_some() => FUNCTIONS.addresses()[slot],
         _ => null_mut(),
     }

@@ -17,7 +17,7 @@ pub struct Call<'a> {
 
 impl Call<'_> {
     pub fn slot(&self) -> usize {
-        slot_names().position(|name| name.to_bytes() == self.function.as_bytes()).unwrap()
+        slot_of(self.function.as_bytes()).unwrap()
     }
 
     /// Asserts the error, in whichever way the function reports one.

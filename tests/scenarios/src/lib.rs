@@ -7,7 +7,6 @@
 mod command;
 pub mod elf;
 pub mod every_slot;
-mod loader;
 pub mod needs;
 mod process;
 mod runner;
@@ -15,8 +14,8 @@ mod world;
 
 pub use cl_abi::*;
 pub use command::{column, row, scan};
-pub use loader::{Loader, is_mapped};
 pub use mock_script::{Act, Device, Quirk, Script};
 pub use process::{Ran, Run, assert_contains};
 pub use runner::{Scenario, artifacts, run_scenarios, run_scenarios_within, workspace};
+pub use stress::{Loader, is_mapped};
 pub use world::World;

@@ -74,18 +74,22 @@ impl DeviceUnderTest<'_> {
 
     /// The driver's function for a command, if the device's version or extensions promise one.
     pub fn function<F: Copy>(&self, command: Command<F>) -> Result<F, Stop> {
-        match command.origin {
+        // SAFETY: the command's name fixes its type.
+        Ok(unsafe { function_at(self.address(command.name, command.origin)?) })
+    }
+
+    pub fn address(&self, name: &str, origin: Origin) -> Result<usize, Stop> {
+        match origin {
             Origin::Core(since) => self.require_version(since)?,
             Origin::Extension(extension) if self.advertises(extension) => {}
             Origin::Extension(extension) => return skip(format!("the device lacks {extension}")),
         }
-        let address = match slot_names().position(|name| name.to_bytes() == command.name.as_bytes()) {
+        let address = match slot_of(name.as_bytes()) {
             Some(slot) => Some(self.cl.addresses()[slot] as usize),
-            None => self.platform.extension_function(&CString::new(command.name).unwrap_or_default()),
+            None => self.platform.extension_function(&CString::new(name).unwrap_or_default()),
         };
         match address {
-            // SAFETY: the command's name fixes its type.
-            Some(address) => Ok(unsafe { function_at(address) }),
+            Some(address) => Ok(address),
             None => refusal("NULL for its address"),
         }
     }

@@ -36,7 +36,7 @@ pub fn functions(platform: &PlatformUnderTest) -> Advertised {
             continue;
         }
         for (name, _) in extension.functions.iter().filter(|(_, needs)| *needs <= Some(version)) {
-            match slot_names().position(|slotted| slotted == *name) {
+            match slot_of(name.to_bytes()) {
                 Some(slot) => advertised.slots.push(slot),
                 None => advertised.unslotted.push((extension.name, name)),
             }

@@ -14,6 +14,7 @@ use std::num::NonZeroUsize;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 use terminal::lossy;
@@ -73,19 +74,30 @@ impl Runner {
         items: &[I],
         work: impl Fn(&I) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
+        let results: Vec<Mutex<Option<Result<T>>>> = items.iter().map(|_| Mutex::new(None)).collect();
+        self.for_each_index(doing, items.len(), &|index| {
+            let result = work(&items[index]);
+            *results[index].lock().unwrap_or_else(PoisonError::into_inner) = Some(result);
+        })?;
+        results.into_iter().filter_map(|result| result.into_inner().unwrap_or_else(PoisonError::into_inner)).collect()
+    }
+
+    fn for_each_index(&self, doing: &str, count: usize, work: &(dyn Fn(usize) + Sync)) -> Result<()> {
         let style = ProgressStyle::with_template("{spinner} {msg}: {pos} of {len} done, {elapsed}")?;
-        let progress = ProgressBar::new(items.len() as u64).with_style(style).with_message(doing.to_owned());
-        let next = AtomicUsize::new(0);
+        let progress = ProgressBar::new(count as u64).with_style(style).with_message(doing.to_owned());
+        let next = &AtomicUsize::new(0);
         let (sender, receiver) = mpsc::channel();
-        let mut results = Vec::new();
         thread::scope(|scope| -> Result<()> {
-            for started in 0..self.most_at_once.min(items.len()) {
-                let (sender, next, work) = (sender.clone(), &next, &work);
+            for started in 0..self.most_at_once.min(count) {
+                let sender = sender.clone();
                 let worker = move || {
                     loop {
                         let index = next.fetch_add(1, Ordering::Relaxed);
-                        let Some(item) = items.get(index) else { break };
-                        _ = sender.send((index, work(item)));
+                        if index >= count {
+                            break;
+                        }
+                        work(index);
+                        _ = sender.send(());
                     }
                 };
                 match thread::Builder::new().spawn_scoped(scope, worker) {
@@ -95,20 +107,25 @@ impl Runner {
                 }
             }
             drop(sender);
+            let mut done = 0;
             loop {
                 match receiver.recv_timeout(Duration::from_millis(100)) {
-                    Ok(result) => results.push(result),
-                    Err(RecvTimeoutError::Timeout) => progress.set_position(results.len() as u64),
+                    Ok(()) => done += 1,
+                    Err(RecvTimeoutError::Timeout) => progress.set_position(done),
                     Err(RecvTimeoutError::Disconnected) => return Ok(()),
                 }
             }
         })?;
         progress.finish_and_clear();
-        results.sort_by_key(|(index, _)| *index);
-        results.into_iter().map(|(_, result)| result).collect()
+        Ok(())
     }
 
     pub fn run<T: DeserializeOwned>(&self, job: &Job) -> Result<Outcome<T>> {
+        let (record, ending) = self.watch(job)?;
+        Ok(record.into_outcome(ending))
+    }
+
+    fn watch(&self, job: &Job) -> Result<(Record, Ending)> {
         #[cfg(unix)]
         let _statuses = system::KeptStatuses::begin();
         let mut child = self.command(job)?.spawn().context(CANNOT_START)?;
@@ -150,7 +167,7 @@ impl Runner {
                 Err(RecvTimeoutError::Disconnected) => thread::sleep(PAUSE),
             }
         }
-        Ok(record.into_outcome(status.map_or(Ending::Hung(self.timeout), ending_of)))
+        Ok((record, status.map_or(Ending::Hung(self.timeout), ending_of)))
     }
 
     fn command(&self, job: &Job) -> Result<Command> {

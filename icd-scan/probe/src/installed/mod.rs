@@ -200,8 +200,9 @@ pub fn foreign_architecture(library: &Path) -> Option<Architecture> {
 }
 
 fn architecture(file: &Path) -> Option<Architecture> {
-    let cache = object::ReadCache::new(fs::File::open(file).ok()?);
-    Some(object::File::parse(&cache).ok()?.architecture())
+    // SAFETY: the bytes are only parsed, with checked bounds. Reading them would copy the whole table of symbols.
+    let bytes = unsafe { memmap2::Mmap::map(&fs::File::open(file).ok()?) }.ok()?;
+    Some(object::File::parse(&*bytes).ok()?.architecture())
 }
 
 /// A library from the command line, in a form that means the same from any folder. A bare name stays bare unless it

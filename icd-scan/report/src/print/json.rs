@@ -43,6 +43,13 @@ pub struct Programs {
     pub devices_outside_environment: Option<usize>,
 }
 
+impl Programs {
+    /// The verdict, which the exit status of the report and of `fix` follows.
+    pub fn get_a_working_device(&self) -> bool {
+        self.usable && self.working_devices > 0
+    }
+}
+
 /// One registration of a driver or a layer.
 #[derive(Serialize)]
 pub struct Entry {

@@ -17,7 +17,7 @@ pub fn page(report: &Report, fix: &str, is_verbose: bool) -> Page {
         page.paragraph(&[(PLAIN, "  ")], PLAIN, &format!("`{fix}` takes {which} marked with *."));
     }
     platforms(&mut page, report, is_verbose);
-    let is_healthy = faults.is_empty() && report.programs.working_devices > 0;
+    let is_healthy = faults.is_empty() && report.programs.get_a_working_device();
     if is_verbose || !is_healthy {
         let drivers: Vec<_> = report.drivers.iter().map(|driver| (&driver.entry, &driver.entry.name)).collect();
         entries(&mut page, "Drivers, each tried alone", &drivers, is_verbose);

@@ -38,7 +38,7 @@ pub fn command(context: &Context, fix: &Fix) -> Result<ExitCode> {
     let is_refused = !result?;
     let report = &mut fixer.now.report;
     fixer.printer.undone_commands().for_each(|command| report.withdraw(command));
-    let is_mended = fixer.printer.result(report, is_refused)? == 0 && report.programs.usable;
+    let is_mended = fixer.printer.result(report, is_refused)? == 0 && report.programs.get_a_working_device();
     Ok(if is_mended || fix.dry_run { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

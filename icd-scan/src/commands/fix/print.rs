@@ -138,7 +138,7 @@ impl Printer {
         match left {
             _ if changed => {}
             _ if self.has(State::Undone) => page.plain("Nothing was changed: no step has helped."),
-            0 if report.programs.usable => page.plain("There is nothing to fix."),
+            0 if report.programs.get_a_working_device() => page.plain("There is nothing to fix."),
             0 => page.plain("Nothing was changed. The notes of `icd-scan` may say why."),
             _ => page.plain(&format!("Nothing was changed: the command has no step for {}.", counted(left, "problem"))),
         }

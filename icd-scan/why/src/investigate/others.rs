@@ -57,9 +57,7 @@ pub fn bystander(name: String, process: &Process, ending: Option<Ending>) -> Bys
 fn missing_functions(process: &Process, loader: &Path, ending: Option<Ending>) -> Vec<String> {
     let has_given_up = !process.has_reached_main || ending == Some(Ending::Exited(127));
     let offered = Symbols::read(loader).defined;
-    let is_missing = |name: &String| {
-        cl_abi::slot_names().any(|known| known.to_bytes() == name.as_bytes()) && !offered.contains(name)
-    };
+    let is_missing = |name: &String| cl_abi::slot_of(name.as_bytes()).is_some() && !offered.contains(name);
     let users = process.libraries.iter().filter(|library| has_given_up || library.is_closed);
     let missing = users.flat_map(|library| Symbols::read(&library.path).imported).filter(is_missing);
     missing.collect::<std::collections::BTreeSet<_>>().into_iter().collect()

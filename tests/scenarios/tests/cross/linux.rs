@@ -21,14 +21,17 @@ fn i686_has_its_exports_and_every_slot(world: &World) {
 
 fn every_slot_on(world: &World, architecture: &str, runner: &[&str]) {
     let (target, compiler) = (format!("{architecture}-unknown-linux-gnu"), format!("{architecture}-linux-gnu-gcc"));
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--release", "--target", &target, "-p", "ocl-loader", "-p", "mock"]);
-    let built = crate::build(&target, cargo.arg("--config").arg(format!("target.{target}.linker='{compiler}'")));
+    let build = |arguments: &[&str]| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["build", "--target", &target, "--config", &format!("target.{target}.linker='{compiler}'")]);
+        crate::build(&target, cargo.args(arguments))
+    };
+    let built = build(&["--release", "-p", "ocl-loader"]);
+    let built_mock = build(&["-p", "mock"]).with_file_name("debug").join("libmock.so");
     let loader = world.copy(&built.join("libOpenCL.so"), "prefix/lib/libOpenCL.so.1");
     elf::assert_is_a_drop_in(&loader);
 
-    let mock =
-        |script: Script| world.mock_from(&built.join("libmock.so"), &format!("mocks/lib{}.so", script.name), script);
+    let mock = |script: Script| world.mock_from(&built_mock, &format!("mocks/lib{}.so", script.name), script);
     world.register("vendors/1.icd", mock(Script::new("one")));
     world.register("vendors/2.icd", mock(Script::new("two").icd2()));
     let program = world.compile(

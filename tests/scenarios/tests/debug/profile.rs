@@ -10,7 +10,7 @@ scenarios![
     the_program_cannot_tell: HEADERS & POCL_3 & POCL_7,
     a_command_that_nobody_waits_for_is_counted: HEADERS & POCL_3,
     the_timeline_of_a_crash_is_whole: HEADERS & POCL_3,
-    memory_stays_bounded_over_ten_million_calls: HEADERS & POCL_3,
+    memory_does_not_grow_with_the_calls: HEADERS & POCL_3,
 ];
 
 needs! {
@@ -102,13 +102,14 @@ fn the_timeline_of_a_crash_is_whole(world: &World) {
     assert_eq!(slices(&read_json("timeline.json"), 1, "clCreateBuffer").len(), 2);
 }
 
-fn memory_stays_bounded_over_ten_million_calls(world: &World) {
+fn memory_does_not_grow_with_the_calls(world: &World) {
     rig::on(world, needs::POCL_3);
     let program = build(world, "many_calls", &[]);
-    let [few, many] = ["100000", "10000000"].map(|calls| {
+    let [few, many] = ["100000", "1100000"].map(|calls| {
         run(world, "--trace=/dev/null --profile=/dev/null --leaks ignore", &[&program, calls]).expect_code(0)
     });
-    assert_eq!(table_row(&many.stderr, "clEnqueueFillBuffer")[1], "100000");
+    assert_eq!(table_row(&many.stderr, "clEnqueueFillBuffer")[1], "11000");
     let [few, many] = [few, many].map(|ran| ran.stdout.trim().parse::<u64>().unwrap());
-    assert!(many < few + 8 * 1024, "the peak grew from {few} to {many} KiB");
+    // That is less than a byte for each further call.
+    assert!(many < few + 800, "the peak grew from {few} to {many} KiB");
 }

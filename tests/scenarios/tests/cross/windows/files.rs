@@ -40,7 +40,7 @@ fn the_x86_64_dll_is_a_drop_in(_: &World) {
 }
 
 fn the_x86_dll_is_a_drop_in_with_stdcall(world: &World) {
-    let only_the_dll = ["windows-x86", "WINDOWS_CRATES=-p ocl-loader"];
+    let only_the_dll = ["windows-x86", "WINDOWS_TOOLS="];
     let built = crate::build("i686-pc-windows-gnu", Command::new("make").args(only_the_dll));
     assert_is_a_drop_in(&built.join("OpenCL.dll"), "i686");
     // The C compiler works out each function's suffix for itself, and must find it in the import library.

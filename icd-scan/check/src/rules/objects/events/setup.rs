@@ -79,17 +79,22 @@ impl Setup<'_> {
     fn with_wait_list<T>(self, call: impl FnOnce(cl_uint, *const cl_event) -> Result<T, Stop>) -> Result<T, Stop> {
         let WaitList::UserEvent = self.wait_list else { return call(0, null()) };
         let (cl, hold) = (self.checker.device.cl, self.checker.device.user_event(self.context)?);
-        let hold_address = hold as usize;
-        let (call_is_running, end_of_call) = mpsc::channel::<()>();
-        thread::scope(|scope| {
-            scope.spawn(move || {
-                _ = end_of_call.recv_timeout(HOLD_TIME);
-                // SAFETY: see `driver`.
-                unsafe { (cl.clSetUserEventStatus)(hold_address as cl_event, CL_COMPLETE) }
-            });
-            let result = call(1, &hold);
-            drop(call_is_running);
-            result
-        })
+        let (call_is_running, releaser) = release_later(cl, hold);
+        let result = call(1, &hold);
+        drop(call_is_running);
+        _ = releaser.join();
+        result
     }
+}
+
+/// Completes a user event once the sender is dropped, or after a while if the call blocks on it.
+fn release_later(cl: &Dispatch, event: cl_event) -> (mpsc::Sender<()>, thread::JoinHandle<cl_int>) {
+    let (set_status, address) = (cl.clSetUserEventStatus, event as usize);
+    let (sender, end_of_call) = mpsc::channel();
+    let releaser = thread::spawn(move || {
+        _ = end_of_call.recv_timeout(HOLD_TIME);
+        // SAFETY: see `driver`.
+        unsafe { set_status(address as cl_event, CL_COMPLETE) }
+    });
+    (sender, releaser)
 }

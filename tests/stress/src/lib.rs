@@ -1,4 +1,7 @@
-//! A loader in the scenario's own process.
+//! A loader in the test's own process. The scenarios use it too.
+//!
+//! Tests call OpenCL with valid arguments on drivers that they set up. That is the reason behind their unsafe blocks.
+#![allow(clippy::undocumented_unsafe_blocks)]
 
 use cl_abi::*;
 use discovery::os::{Library, Module};

@@ -1,11 +1,12 @@
 //! `stress LOADER race|cycles`: hard use of a loader, in a program of its own so that sanitizers can be built in.
 //! The environment names the drivers and layers.
-#![allow(clippy::undocumented_unsafe_blocks, reason = "as in the harness")]
+#![allow(clippy::undocumented_unsafe_blocks, reason = "as in the library")]
 
-use scenarios::{query::check, query::create, *};
+use cl_abi::{query::check, query::create, *};
 use std::ptr::{null, null_mut};
 use std::sync::{Arc, Barrier, mpsc};
 use std::{path::Path, thread};
+use stress::{Loader, is_mapped};
 
 const THREADS: usize = 16;
 const CYCLES: usize = 2000;

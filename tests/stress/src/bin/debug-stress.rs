@@ -1,9 +1,10 @@
 //! `debug-stress LOADER`: threads that share a context and make mistakes in it, in a program of its own so that
 //! sanitizers can be built in. The environment names the driver and the debug layer.
-#![allow(clippy::undocumented_unsafe_blocks, reason = "as in the harness")]
+#![allow(clippy::undocumented_unsafe_blocks, reason = "as in the library")]
 
-use scenarios::{query::check, query::create, *};
+use cl_abi::{query::check, query::create, *};
 use std::ptr::{null, null_mut};
+use stress::Loader;
 
 const THREADS: usize = 4;
 const ROUNDS: usize = 100;
