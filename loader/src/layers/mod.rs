@@ -11,11 +11,16 @@ use crate::{arena::Chain, notes, pinning::pin, plugins::Plugins};
 use cl_abi::signature;
 use discovery::{Candidate, Search, Skip, layer::Layer, settings::Settings};
 use discovery::{Opened, os::Library};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 struct Stoppable {
     library: Library,
     deinit: signature::clDeinitLayer,
     link: &'static chain::Link,
+    /// It came when the relays were used up.
+    is_beyond_relays: bool,
+    /// A layer above it that cannot stop may have copied its functions.
+    must_stay: AtomicBool,
 }
 
 /// From the bottom up.
@@ -54,22 +59,23 @@ fn start(
     // SAFETY: running the layers that the administrator or the user has named is what a loader is for.
     let layer = unsafe { Layer::open(candidate, opened, settings) }?;
     let can_stop = layer.deinit.is_some();
-    if !can_stop && !builder.hide_stoppable_layers() {
-        log::warn!(
-            "the layer {candidate} cannot stop, and no relays are left for it: if it copies its target, \
-             calls at exit will reach the stopped layer below it. Put the layers that cannot stop next to each other"
-        );
-    }
+    let lacks_relays = !can_stop && !builder.hide_stoppable_layers();
     let target = builder.next_target();
     // SAFETY: the target is full, and stays in static memory.
     let outcome = unsafe { layer.start(target.as_ptr()) };
     if !can_stop && !matches!(outcome, Err(Skip::LayerFailed(_))) {
         pin("a layer cannot be stopped");
+        if lacks_relays {
+            for below in STOPPABLE.iter().filter(|below| below.is_beyond_relays) {
+                below.must_stay.store(true, Relaxed);
+            }
+        }
     }
     // SAFETY: the layer gave each function for its slot.
     let link = unsafe { builder.add(target, &outcome?, can_stop) };
     if let Some(deinit) = layer.deinit {
-        STOPPABLE.push(Stoppable { library: layer.library, deinit, link });
+        let (is_beyond_relays, must_stay) = (relays::are_used_up(), AtomicBool::new(false));
+        STOPPABLE.push(Stoppable { library: layer.library, deinit, link, is_beyond_relays, must_stay });
         if layer.library.links_us() {
             pin("a layer links it");
         }
@@ -79,7 +85,7 @@ fn start(
 
 /// Stops the layers that allow it, top first. Calls are routed past each one before it is told.
 pub fn stop() {
-    let layers: Vec<_> = STOPPABLE.iter().collect();
+    let layers: Vec<_> = STOPPABLE.iter().filter(|layer| !layer.must_stay.load(Relaxed)).collect();
     for layer in layers.into_iter().rev() {
         layer.link.bypass();
         // SAFETY: the layer has started, and this runs once.

@@ -55,7 +55,9 @@ pub fn run_scenarios_within(patience: Duration, modules: &[&[Scenario]]) -> Exit
         (scenarios.iter().find(|scenario| scenario.name == name).unwrap().run)(&World::enter());
         return ExitCode::SUCCESS;
     }
-    let arguments = Arguments::from_args();
+    let mut arguments = Arguments::from_args();
+    // Many scenarios wait for a timeout, so one more than there are cores keeps those busy.
+    arguments.test_threads.get_or_insert(thread::available_parallelism().map_or(1, usize::from) + 1);
     if !arguments.list && env::var_os("OCL_TEST_ARTIFACTS").is_none() {
         let status =
             Command::new("make").arg("quick").env("CARGO_TERM_QUIET", "true").current_dir(workspace()).status();

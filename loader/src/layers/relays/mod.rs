@@ -28,6 +28,10 @@ impl Relays {
     }
 }
 
+pub fn are_used_up() -> bool {
+    TAKEN.load(Ordering::Relaxed) >= SETS
+}
+
 /// An unused set, while there is one.
 pub fn take() -> Option<Relays> {
     let set = TAKEN.fetch_add(1, Ordering::Relaxed);

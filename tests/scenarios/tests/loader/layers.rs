@@ -10,7 +10,7 @@ scenarios![
     at_exit_calls_pass_the_stopped_layers_but_not_the_old_ones,
     old_layers_that_copied_their_target_never_reach_a_stopped_layer,
     any_number_of_old_layers_in_a_row_may_copy_their_target,
-    an_old_layer_that_gets_no_relays_is_logged,
+    a_layer_keeps_running_below_an_old_one_that_gets_no_relays,
     an_old_style_layer_pins_the_loader,
     legacy_termination_uses_the_old_start_and_tears_nothing_down,
     the_example_layer_counts_calls,
@@ -133,15 +133,16 @@ fn any_number_of_old_layers_in_a_row_may_copy_their_target(world: &World) {
     assert_eq!(events[events.len() - 3..], ["e:clGetPlatformIDs", "c:clGetPlatformIDs", "a:clGetPlatformIDs"]);
 }
 
-fn an_old_layer_that_gets_no_relays_is_logged(world: &World) {
+fn a_layer_keeps_running_below_an_old_one_that_gets_no_relays(world: &World) {
     world.install(Script::new("driver"));
-    let third = watching("6").old_style();
-    world.use_layers([watching("1"), copying("2"), watching("3"), copying("4"), watching("5"), third]);
-    // One that calls through its target, and keeps no copy, is safe all the same.
-    assert_eq!(at_exit(world)[9..], ["6:clGetPlatformIDs", "4:clGetPlatformIDs", "2:clGetPlatformIDs"]);
-    world.set("OCL_ICD_LOG", "warn").names();
-    assert_eq!(world.output().lines().count(), 1);
-    assert_contains(&world.output(), &["lib6.so", "no relays are left"]);
+    let mut layers = Vec::new();
+    for (lower, upper) in [("1", "2"), ("3", "4"), ("5", "6")] {
+        layers.extend([watching(lower), copying(upper)]);
+    }
+    layers.push(watching("7"));
+    let stops = ["7", "3", "1"].map(|name| format!("{name}:clDeinitLayer"));
+    let late_calls = ["6", "5", "4", "2"].map(|name| format!("{name}:clGetPlatformIDs"));
+    assert_eq!(at_exit(world.use_layers(layers))[7..], [&stops[..], &late_calls].concat());
 }
 
 fn at_exit_calls_pass_the_stopped_layers_but_not_the_old_ones(world: &World) {
