@@ -1,4 +1,4 @@
-//! A capture: a folder of kernel launches, each with all that it takes to run it again. docs/kernels.md has the format.
+//! A capture: a folder of kernel launches, each with all that it takes to run it again. docs/json.md has the format.
 //!
 //! The command makes the folder, the debug layer fills it through a [`Writer`], and the command opens it as a
 //! [`Capture`]. The layer links this crate, so it keeps to the rules of a guest.

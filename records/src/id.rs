@@ -1,4 +1,4 @@
-//! The ids of findings. Users' scripts rely on them, and docs/debugging.md lists them.
+//! The ids of findings. Users' scripts rely on them, and docs/findings.md lists them.
 
 use serde::{Deserialize, Serialize};
 

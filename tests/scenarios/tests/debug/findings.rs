@@ -271,7 +271,7 @@ fn repeats_are_counted_for_each_place(world: &World) {
 
 fn the_manual_lists_each_id(_: &World) {
     let read = |path| std::fs::read_to_string(workspace().join(path)).unwrap();
-    let (source, manual) = (read("records/src/id.rs"), read("docs/debugging.md"));
+    let (source, manual) = (read("records/src/id.rs"), read("docs/findings.md"));
     let ids: Vec<_> =
         source.lines().filter(|line| line.ends_with("\",")).filter_map(|line| line.split('"').nth(1)).collect();
     assert!(ids.contains(&"leak"));

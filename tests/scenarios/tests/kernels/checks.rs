@@ -137,7 +137,7 @@ fn a_comparison_names_the_first_launch_that_differs(world: &World) {
 
 fn the_manual_has_every_id(_: &World) {
     let read = |file| std::fs::read_to_string(workspace().join(file)).unwrap();
-    let (code, manual) = (read("icd-scan/replay/src/findings/mod.rs"), read("docs/kernels.md"));
+    let (code, manual) = (read("icd-scan/replay/src/findings/mod.rs"), read("docs/findings.md"));
     let ids: Vec<_> = code.split('"').filter(|text| text.starts_with("kernel-")).collect();
     assert!(ids.len() >= 10);
     ids.iter().for_each(|id| assert_contains(&manual, &[&format!("| `{id}` |")]));
