@@ -29,6 +29,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 TRIPLE_FOLDER := $(addprefix /,$(patsubst %.json,%,$(notdir $(CARGO_BUILD_TARGET))))
 RELEASE := $(TARGET)$(TRIPLE_FOLDER)/release
 QUICK := $(TARGET)$(TRIPLE_FOLDER)/quick
+TRY := $(TARGET)$(TRIPLE_FOLDER)/debug
 
 # A distribution that builds from its own crates deletes Cargo.lock.
 CARGO_OPTIONS = $(if $(wildcard Cargo.lock),--locked) $(if $(CRATES),--offline \
@@ -50,15 +51,15 @@ include packaging/packages.mk
 include packaging/windows.mk
 include packaging/wheel/wheel.mk
 
-run: quick-run
-	@export LD_LIBRARY_PATH="$(abspath $(QUICK))$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}"; \
-	if ! $(QUICK)/icd-scan; then \
+run: try
+	@export LD_LIBRARY_PATH="$(abspath $(TRY))$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}"; \
+	if ! $(TRY)/icd-scan; then \
 	    printf '\n%s\n%s\n' "No installed driver is usable, so this run uses the project's reference driver, which has no compiler." \
 	        "For a real one, install PoCL: apt install pocl-opencl-icd, dnf install pocl, or conda's pocl-cpu."; \
-	    export OCL_ICD_FILENAMES="$(abspath $(QUICK))/libreference_driver.so" OCL_ICD_SELECT=libreference_driver \
+	    export OCL_ICD_FILENAMES="$(abspath $(TRY))/libreference_driver.so" OCL_ICD_SELECT=libreference_driver \
 	        OCL_ICD_ALL_DEVICES=1; \
 	fi; \
-	echo; $(QUICK)/tour
+	echo; $(TRY)/tour
 
 # Generated code
 

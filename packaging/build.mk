@@ -2,7 +2,7 @@
 #
 # What will be installed is copied to $(DIST). That lets `make install` run without cargo, as it must under sudo.
 
-.PHONY: all lib release quick quick-run FORCE
+.PHONY: all lib release quick try FORCE
 
 # A wheel is linked in its own way, and `make install` must not take that for the last build.
 DIST := $(TARGET)/dist$(TRIPLE_FOLDER)$(if $(WHEEL_STAGE),-wheel)
@@ -42,7 +42,8 @@ build = $(SETTINGS) packaging/build-and-collect $1 $(CARGO) build --profile $2 $
 # Always alone: beside other packages it would get their features of the crates that they share.
 build_loader = $(call build,$1,release,-p ocl-loader)
 build_guests = $(call build,$1,tools,$(GUESTS:%=-p %))
-build_unoptimised = $(call build,$1,dev,--workspace $(addprefix --exclude ,ocl-loader $(GUESTS)))
+# $(call build_unoptimised,FURTHER_PACKAGES_TO_LEAVE_OUT)
+build_unoptimised = $(call build,$(QUICK),dev,--workspace $(addprefix --exclude ,ocl-loader $1))
 # $(call side_by_side,COMMAND,COMMAND). Unlike `&`, a pipe lets Ctrl-C reach both.
 side_by_side = { export CARGO_TERM_PROGRESS_WHEN=never; $1 && echo built; } | { $2 && grep -q built; }
 
@@ -54,15 +55,20 @@ release:
 	@$(call side_by_side,$(call build_loader,$(RELEASE)),$(call build,$(RELEASE),tools,--workspace --exclude ocl-loader))
 	@ln -sf libOpenCL.so $(RELEASE)/libOpenCL.so.1
 
-# For trying and testing. What runs inside a program is built as it ships. The rest is unoptimised, and shares its
-# crates with `cargo test`.
+# For testing. The loader is built as it ships, and in CI so are the other guests. The rest is unoptimised, and shares
+# its crates with `cargo test`.
 quick:
-	@$(call side_by_side,$(call build_loader,$(QUICK)) && $(call build_guests,$(QUICK)),$(call build_unoptimised,$(QUICK)))
+ifdef OCL_TEST_SHIPPED_LAYER
+	@$(call side_by_side,$(call build_loader,$(QUICK)) && $(call build_guests,$(QUICK)),$(call build_unoptimised,$(GUESTS)))
+else
+	@$(call side_by_side,$(call build_loader,$(QUICK)),$(call build_unoptimised))
+endif
 	@ln -sf libOpenCL.so $(QUICK)/libOpenCL.so.1
 
-quick-run:
-	@$(call side_by_side,$(call build_loader,$(QUICK)),$(call build,$(QUICK),dev,-p icd-scan -p tour -p reference-driver))
-	@ln -sf libOpenCL.so $(QUICK)/libOpenCL.so.1
+# For `make run`, with nothing optimised.
+try:
+	@$(call build,$(TRY),dev,-p ocl-loader -p icd-scan -p tour -p reference-driver)
+	@ln -sf libOpenCL.so $(TRY)/libOpenCL.so.1
 
 $(DIST)/lib.built: $(DIST)/settings $(DIST)/flags $(SOURCES)
 	@$(call note,$(DIST)/flags,$(FLAGS))

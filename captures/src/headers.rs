@@ -86,7 +86,7 @@ impl Search {
     /// `source` with its headers pasted in, and with `#line` directives that keep every line's number.
     pub fn paste(&self, source: &str, name: &str, headers: &Headers) -> String {
         let mut pasting =
-            Pasting { search: self, headers, text: String::new(), open: Vec::new(), done: BTreeSet::new() };
+            HeaderInliner { search: self, headers, text: String::new(), open: Vec::new(), done: BTreeSet::new() };
         if headers.is_empty() {
             return source.into();
         }
@@ -158,7 +158,7 @@ fn is_once(directive: Option<(&str, &str)>) -> bool {
     directive.is_some_and(|(name, rest)| name == "pragma" && rest.starts_with("once"))
 }
 
-struct Pasting<'a> {
+struct HeaderInliner<'a> {
     search: &'a Search,
     headers: &'a Headers,
     text: String,
@@ -168,7 +168,7 @@ struct Pasting<'a> {
     done: BTreeSet<&'a str>,
 }
 
-impl<'a> Pasting<'a> {
+impl<'a> HeaderInliner<'a> {
     fn mark(&mut self, line: usize, file: &str) {
         _ = writeln!(self.text, "#line {line} \"{}\"", file.replace(['\\', '"', '\n'], "/"));
     }

@@ -17,7 +17,7 @@ mod writer;
 
 pub use choice::{Choice, Numbers};
 pub use launch::{Argument, Device, Image, Launch, Memory, Region, Sampler, is_driver_variable};
-pub use program::{Code, Program, Recipe};
+pub use program::{BuildInputs, Code, Program};
 pub use reader::{Capture, Damaged, Kept};
 pub use tally::{KernelCounts, KernelTally, LeftOut, Priority, QuickHasher, Tally};
 pub use writer::{Draft, Writer, folder_named_in};

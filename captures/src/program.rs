@@ -64,14 +64,14 @@ impl Program {
 
 /// What the layer keeps with a build.
 #[derive(Clone)]
-pub struct Recipe {
+pub struct BuildInputs {
     /// Or why its code could not be kept.
     pub program: Result<Program, crate::LeftOut>,
     pub identity: u64,
 }
 
-impl Recipe {
+impl BuildInputs {
     pub fn new(program: Result<Program, crate::LeftOut>) -> Self {
-        Recipe { identity: program.as_ref().map_or(0, Program::identity), program }
+        BuildInputs { identity: program.as_ref().map_or(0, Program::identity), program }
     }
 }

@@ -8,7 +8,7 @@ use crate::description::Action;
 use crate::model::Event;
 use crate::problem::Problems;
 use crate::process::Process;
-use crate::track::{self, Begun, BuildInProgress};
+use crate::track::{self, BuildInProgress, CallState};
 use crate::{profile, validate};
 use cl_abi::{CL_COMPLETE, CL_RUNNING, cl_int, function_at};
 use std::sync::Arc;
@@ -27,7 +27,7 @@ pub struct Relay {
 
 impl Relay {
     /// Replaces the call's callback, if it has one.
-    pub fn put_in(call: &mut Call, begun: &Begun) -> Option<Arc<Relay>> {
+    pub fn put_in(call: &mut Call, begun: &CallState) -> Option<Arc<Relay>> {
         let place = call.function.callback.filter(|place| call.get(place.at) != 0)?;
         let relay = Arc::new(Relay {
             at: place.at,

@@ -117,7 +117,7 @@ fn record_times(process: &Process, thread: Thread, call: &Call) {
     if is_traced {
         let State { model, text, outbox, .. } = &mut *state;
         trace::after(call, thread, &model.objects, text, outbox);
-        if process.settings.trace_is_shared && state.pace.may_wait() {
+        if process.settings.trace_is_shared && state.throttle.may_wait() {
             drop(state);
             process.wait_until_read();
         }

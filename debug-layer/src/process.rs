@@ -43,7 +43,7 @@ pub struct State {
     pub watches: Watches,
     pub outbox: Outbox,
     pub text: Text,
-    pub pace: trace::Pace,
+    pub throttle: trace::TraceThrottle,
 }
 
 /// False if no tool is switched on.
@@ -124,7 +124,7 @@ impl Process {
         let channel = file.map_or_else(|| Channel::alone(settings), Channel::to_command);
         let outbox = Outbox::new(channel, stacks);
         let state =
-            State { model, watches: Default::default(), outbox, text: Text::default(), pace: Default::default() };
+            State { model, watches: Default::default(), outbox, text: Text::default(), throttle: Default::default() };
         Process {
             settings,
             file,

@@ -37,15 +37,15 @@ impl Filter {
 
 /// Keeps a trace in order with the program's own output, as long as calls are few enough to read.
 #[derive(Default)]
-pub struct Pace {
+pub struct TraceThrottle {
     second_began: Option<Instant>,
     waits: u32,
 }
 
-impl Pace {
+impl TraceThrottle {
     pub fn may_wait(&mut self) -> bool {
         if self.second_began.is_none_or(|began| began.elapsed() > Duration::from_secs(1)) {
-            *self = Pace { second_began: Some(Instant::now()), waits: 0 };
+            *self = TraceThrottle { second_began: Some(Instant::now()), waits: 0 };
         }
         self.waits = self.waits.saturating_add(1);
         self.waits <= MOST_WAITS

@@ -178,3 +178,15 @@ fn separate_debug_file(elf: &Elf, path: &Path) -> Option<Elf> {
     let mut files = candidates.iter().filter_map(|candidate| Elf::parse(map(candidate)?).ok());
     files.find(|file| file.has_debug_symbols() && file.build_id().ok().flatten() == build_id)
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn names_of_rust_and_cpp_are_demangled_and_those_of_c_are_kept() {
+        let names = ["_ZN4blur6launch17h0123456789abcdefE", "_RNvCs1234_4blur6launch", "_ZN4blur6launchEi", "f"];
+        assert_eq!(
+            names.map(|name| super::demangle(name.into())),
+            ["blur::launch", "blur::launch", "blur::launch(int)", "f"]
+        );
+    }
+}

@@ -12,11 +12,11 @@ pub struct Step<'a> {
 }
 
 /// A mark on disk, or the parent of a rehearsal.
-pub trait Witness {
+pub trait StepRecorder {
     fn note(&self, step: Step);
 }
 
-pub struct Watch(pub Option<Box<dyn Witness>>);
+pub struct Watch(pub Option<Box<dyn StepRecorder>>);
 
 const NONE: usize = usize::MAX;
 static LAST_ENTERED: AtomicUsize = AtomicUsize::new(NONE);
@@ -24,8 +24,8 @@ static LAST_ENTERED: AtomicUsize = AtomicUsize::new(NONE);
 impl Watch {
     pub fn enter(&self, step: Step) {
         LAST_ENTERED.store(step.plugin, Ordering::Relaxed);
-        if let Some(witness) = &self.0 {
-            witness.note(step);
+        if let Some(recorder) = &self.0 {
+            recorder.note(step);
         }
     }
 }

@@ -29,7 +29,8 @@ for source in "$scratch/other folder" "$scratch/one"; do
     unpack_archive "$source"
     has "" in_source LDFLAGS="-Wl,-O1 -Wl,-rpath,/from/ldflags"
     # As under sudo, there is neither cargo nor any flag.
-    has "" env -i PATH="$PATH" make -C "$source" install DESTDIR="$source/stage" CARGO=false "${settings[@]}"
+    has "" env -i PATH="$PATH" TOOLS_PROFILE="${TOOLS_PROFILE:-tools}" \
+        make -C "$source" install DESTDIR="$source/stage" CARGO=false "${settings[@]}"
 done
 has "" diff -r "$scratch/one/stage" "$scratch/other folder/stage"
 has "" test ! -e "$prefix"

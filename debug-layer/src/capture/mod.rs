@@ -58,14 +58,14 @@ impl Capture {
 
     pub fn before(&self, launch: &Launch, call: &mut Call) -> Option<Pending<'_>> {
         let name = &launch.signature.name;
-        let recipe = launch.signature.build.as_ref().map(|build| programs::recipe(&self.writer, build, launch.device));
-        let (tally, number) = self.writer.tally.count(name, recipe.map_or(0, |recipe| recipe.identity))?;
+        let inputs = launch.signature.build.as_ref().map(|build| programs::inputs(&self.writer, build, launch.device));
+        let (tally, number) = self.writer.tally.count(name, inputs.map_or(0, |inputs| inputs.identity))?;
         let choice = self.writer.choice();
         let take = || {
             if !choice.has(name, number) {
                 return Err(LeftOut::NotChosen);
             }
-            let program = recipe.ok_or(LeftOut::NoCode)?.program.as_ref().map_err(|&reason| reason)?;
+            let program = inputs.ok_or(LeftOut::NoCode)?.program.as_ref().map_err(|&reason| reason)?;
             arguments::check(launch)?;
             let priority = match choice.launches {
                 Some(_) => Priority::Needed,

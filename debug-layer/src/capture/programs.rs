@@ -6,20 +6,20 @@ use crate::model::{Build, Code, Launch};
 use crate::os;
 use crate::process::Process;
 use captures::headers::{self, Search};
-use captures::{LeftOut, Program, Recipe, Writer};
+use captures::{BuildInputs, LeftOut, Program, Writer};
 use cl_abi::*;
 use std::sync::Arc;
 
 /// `device` chooses among binaries.
-pub fn recipe<'a>(writer: &Writer, build: &'a Build, device: Handle) -> &'a Recipe {
-    recipe_for(writer, build, Some(device))
+pub fn inputs<'a>(writer: &Writer, build: &'a Build, device: Handle) -> &'a BuildInputs {
+    inputs_for(writer, build, Some(device))
 }
 
-fn recipe_for<'a>(writer: &Writer, build: &'a Build, device: Option<Handle>) -> &'a Recipe {
+fn inputs_for<'a>(writer: &Writer, build: &'a Build, device: Option<Handle>) -> &'a BuildInputs {
     // No thread waits for another's work, which a fork could leave unfinished.
-    build.recipe.get().unwrap_or_else(|| {
-        let recipe = os::with_room(|| Recipe::new(keep(writer, build, device)));
-        build.recipe.get_or_init(|| recipe)
+    build.inputs.get().unwrap_or_else(|| {
+        let inputs = os::with_room(|| BuildInputs::new(keep(writer, build, device)));
+        build.inputs.get_or_init(|| inputs)
     })
 }
 
@@ -52,7 +52,7 @@ fn keep(writer: &Writer, build: &Build, device: Option<Handle>) -> Result<Progra
             }
         }
         Code::Linked(parts) => {
-            let inputs = parts.iter().map(|part| recipe_for(writer, part, device).program.clone());
+            let inputs = parts.iter().map(|part| inputs_for(writer, part, device).program.clone());
             captures::Code::Linked { inputs: inputs.collect::<Result<_, _>>()? }
         }
         Code::Other => return Err(LeftOut::NoCode),
@@ -81,7 +81,7 @@ fn latest_build(process: &Process, call: &Call) -> Option<Arc<Build>> {
 pub fn keep_headers(writer: &Writer, process: &Process, call: &Call) {
     let Some(build) = latest_build(process, call) else { return };
     if matches!(&*build.code, Code::Source(text) if text.windows(7).any(|word| word == b"include")) {
-        recipe_for(writer, &build, None);
+        inputs_for(writer, &build, None);
     }
 }
 
@@ -92,7 +92,7 @@ pub fn note_binaries(writer: &Writer, process: &Process, call: &Call) {
         return;
     }
     let Some(build) = latest_build(process, call) else { return };
-    let Ok(program) = &recipe_for(writer, &build, None).program else { return };
+    let Ok(program) = &inputs_for(writer, &build, None).program else { return };
     os::with_room(|| {
         // SAFETY: the driver has just answered a question about this program.
         let sizes = unsafe { Handle::new(call.word(0)) }.words(slot::clGetProgramInfo, CL_PROGRAM_BINARY_SIZES);

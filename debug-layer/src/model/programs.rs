@@ -61,7 +61,7 @@ pub struct Build {
     pub device: Option<Handle>,
     pub kernels_in_source: OnceLock<BTreeMap<String, Vec<Parameter>>>,
     /// What capture has made of it.
-    pub recipe: OnceLock<captures::Recipe>,
+    pub inputs: OnceLock<captures::BuildInputs>,
 }
 
 impl Build {

@@ -194,7 +194,7 @@ fn is_read_first(name: &str, body: &Body) -> bool {
     let first = statements.find(|statement| statement.iter().any(|token| token.text == name)).unwrap_or_default();
     first.iter().enumerate().filter(|(_, token)| token.text == name && token.depth == body.depth).any(|(at, _)| {
         let (before, after) = (first.get(..at).unwrap_or_default(), first.get(at + 1..).unwrap_or_default());
-        matches!(mention(before, after, body.macros, true), Mention::Load | Mention::Update)
+        matches!(mention(before, after, body.macros, true), ArgumentUse::Load | ArgumentUse::Update)
     })
 }
 
@@ -217,12 +217,12 @@ fn usage(name: &str, body: &Body, is_pointer: bool, may_have_an_alias: bool) -> 
         let (before, after) =
             (body.tokens.get(..at).unwrap_or_default(), body.tokens.get(at + 1..).unwrap_or_default());
         all = all.and(match mention(before, after, body.macros, is_pointer) {
-            Mention::Member => Usage::Unmentioned,
-            Mention::Declaration => return Usage::Unknown,
-            Mention::Load => Usage::Reads,
-            Mention::Store | Mention::Update if token.depth == body.depth => Usage::Writes,
-            Mention::Store | Mention::Update => Usage::WritesIfCompiled { line_start: token.line_start },
-            Mention::Other => match alias(before, after).filter(|_| is_pointer && may_have_an_alias) {
+            ArgumentUse::Member => Usage::Unmentioned,
+            ArgumentUse::Declaration => return Usage::Unknown,
+            ArgumentUse::Load => Usage::Reads,
+            ArgumentUse::Store | ArgumentUse::Update if token.depth == body.depth => Usage::Writes,
+            ArgumentUse::Store | ArgumentUse::Update => Usage::WritesIfCompiled { line_start: token.line_start },
+            ArgumentUse::Other => match alias(before, after).filter(|_| is_pointer && may_have_an_alias) {
                 Some((alias, tokens)) => usage(alias, &Body { tokens, ..*body }, true, false),
                 None => Usage::Unknown,
             },
@@ -249,7 +249,7 @@ fn alias<'a>(before: &[Token<'a>], after: &'a [Token<'a>]) -> Option<(&'a str, &
     (star.text == "*" && !calls && start.iter().skip(1).chain(end).all(is_plain)).then_some((alias.text, block))
 }
 
-enum Mention {
+enum ArgumentUse {
     Load,
     Store,
     /// A load and a store in one, as in `+=`.
@@ -279,32 +279,32 @@ fn enclosing_call<'a>(before: &[Token<'a>]) -> Option<(&'a str, usize)> {
 }
 
 /// What a function of OpenCL C does with the pointer or the image in one of its arguments.
-fn built_in(function: &str, argument: usize) -> Option<Mention> {
+fn built_in(function: &str, argument: usize) -> Option<ArgumentUse> {
     let uses = [
-        ("atomic_load", 0, Mention::Load),
-        ("atomic_store", 0, Mention::Store),
-        ("atomic_init", 0, Mention::Store),
-        ("atomic_xchg", 0, Mention::Store),
-        ("atomic_", 0, Mention::Update),
-        ("atom_", 0, Mention::Update),
-        ("read_image", 0, Mention::Load),
-        ("write_image", 0, Mention::Store),
-        ("vload", 1, Mention::Load),
-        ("vstore", 2, Mention::Store),
+        ("atomic_load", 0, ArgumentUse::Load),
+        ("atomic_store", 0, ArgumentUse::Store),
+        ("atomic_init", 0, ArgumentUse::Store),
+        ("atomic_xchg", 0, ArgumentUse::Store),
+        ("atomic_", 0, ArgumentUse::Update),
+        ("atom_", 0, ArgumentUse::Update),
+        ("read_image", 0, ArgumentUse::Load),
+        ("write_image", 0, ArgumentUse::Store),
+        ("vload", 1, ArgumentUse::Load),
+        ("vstore", 2, ArgumentUse::Store),
     ];
     uses.into_iter().find(|(start, place, _)| function.starts_with(start) && *place == argument).map(|(.., it)| it)
 }
 
-fn mention(before: &[Token], mut after: &[Token], macros: &MacroWords, is_pointer: bool) -> Mention {
+fn mention(before: &[Token], mut after: &[Token], macros: &MacroWords, is_pointer: bool) -> ArgumentUse {
     let back = |steps: usize| before.len().checked_sub(steps).and_then(|at| before.get(at)).map_or(";", |it| it.text);
     let starts_a_statement = |text| matches!(text, ";" | "{" | "}" | "else");
     let is_a_name = |text: &str| text.bytes().all(is_word) && !matches!(text, "else" | "return" | "do");
     let call = enclosing_call(before);
     let next = after.first().map_or("", |token| token.text);
     if matches!(back(1), "." | "->") {
-        return Mention::Member;
+        return ArgumentUse::Member;
     } else if is_a_name(back(1)) || (next == "=" && (back(1) != "*" || is_a_name(back(2)))) {
-        return Mention::Declaration;
+        return ArgumentUse::Declaration;
     }
     let is_the_pointer =
         if next == "[" { back(1) == "&" && back(2) == "(" } else { matches!(back(1), "(" | ",") && next != "->" };
@@ -315,7 +315,7 @@ fn mention(before: &[Token], mut after: &[Token], macros: &MacroWords, is_pointe
     let mut prefix = back(1);
     if next != "[" && next != "->" {
         if prefix != "*" || !(starts_a_statement(back(2)) || back(2) == "=") || matches!(next, "++" | "--") {
-            return Mention::Other;
+            return ArgumentUse::Other;
         }
         prefix = back(2);
     }
@@ -329,23 +329,23 @@ fn mention(before: &[Token], mut after: &[Token], macros: &MacroWords, is_pointe
     }
     let next = after.first().map_or("", |token| token.text);
     match prefix {
-        _ if !is_pointer => Mention::Other,
-        "++" | "--" => Mention::Update,
+        _ if !is_pointer => ArgumentUse::Other,
+        "++" | "--" => ArgumentUse::Update,
         // `*a[i] = 0` stores through an element.
-        "*" if ASSIGNMENTS.contains(&next) => Mention::Other,
-        _ if next == "=" => Mention::Store,
-        _ if ASSIGNMENTS.contains(&next) => Mention::Update,
-        "&" => Mention::Other,
+        "*" if ASSIGNMENTS.contains(&next) => ArgumentUse::Other,
+        _ if next == "=" => ArgumentUse::Store,
+        _ if ASSIGNMENTS.contains(&next) => ArgumentUse::Update,
+        "&" => ArgumentUse::Other,
         // The member may be an array, which is passed on as a pointer.
-        "(" | "," | "=" | ")" if ends_in_a_member && matches!(next, "," | ")" | ";" | "+") => Mention::Other,
+        "(" | "," | "=" | ")" if ends_in_a_member && matches!(next, "," | ")" | ";" | "+") => ArgumentUse::Other,
         // A macro may store into its argument. One from a header is known only by its capitals.
         "(" | ","
             if call
                 .is_some_and(|(name, _)| macros.contains(name.as_bytes()) || name.starts_with(char::is_uppercase)) =>
         {
-            Mention::Other
+            ArgumentUse::Other
         }
-        _ => Mention::Load,
+        _ => ArgumentUse::Load,
     }
 }
 

@@ -14,7 +14,7 @@ use crate::model::{Enqueue, MemoryKind, Model, TimedCommand, TimedWork, work_siz
 use crate::os;
 use crate::process::Process;
 use crate::sync::Thread;
-use crate::track::Begun;
+use crate::track::CallState;
 use cl_abi::*;
 use disguise::MadeQueue;
 use records::Record;
@@ -24,22 +24,22 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 const BETWEEN_CLOCK_MATCHES: u64 = 2_000_000;
 
 /// What a call has given the profile.
-pub enum Gained {
+pub enum Profiled {
     Queue(MadeQueue),
     /// The layer has a reference to it.
     Event(Handle),
 }
 
 /// Makes the call.
-pub fn forward(process: &Process, call: &mut Call, begun: &Begun) -> Option<Gained> {
+pub fn forward(process: &Process, call: &mut Call, begun: &CallState) -> Option<Profiled> {
     // An event keeps its command's buffers, its queue and its context alive, so the layer lets go of what it can before
     // the program expects to have their memory back.
     let makes_memory = matches!(call.function.effect, Effect::Returns { kind: Kind::Memory, .. });
     let releases = |kind| begun.is_last_release && call.function.handles.first().is_some_and(|it| it.kind == kind);
     if releases(Kind::Memory) || makes_memory {
-        times::poll(process, times::Effort::Oldest);
+        times::poll(process, times::PollScope::Oldest);
     } else if releases(Kind::Context) || disguise::asks_for_references(call) {
-        times::poll(process, times::Effort::All);
+        times::poll(process, times::PollScope::All);
     }
     match (call.function.command, call.function.action) {
         (
@@ -48,17 +48,17 @@ pub fn forward(process: &Process, call: &mut Call, begun: &Begun) -> Option<Gain
             }),
             _,
         ) if begun.command.is_some() => {
-            return with_an_event(call, at).map(Gained::Event);
+            return with_an_event(call, at).map(Profiled::Event);
         }
         (_, Action::MakesQueueFromBits | Action::MakesQueueFromList) => {
-            return disguise::make_queue(call).map(Gained::Queue);
+            return disguise::make_queue(call).map(Profiled::Queue);
         }
         (_, Action::ChangesQueue) => disguise::change_queue(process, call),
         _ if matches!(call.function.effect, Effect::Answers) => disguise::answer(process, call, begun.event),
         _ => call.forward(),
     }
     if releases(Kind::Queue) {
-        times::poll(process, times::Effort::All);
+        times::poll(process, times::PollScope::All);
         times::collect_released_queues_later(process);
     }
     None
@@ -84,10 +84,10 @@ fn with_an_event(call: &mut Call, at: usize) -> Option<Handle> {
 }
 
 /// Once the model has the call.
-pub fn after(process: &Process, thread: Thread, call: &Call, begun: &Begun, gained: Option<Gained>) {
-    match (gained, &begun.command) {
-        (Some(Gained::Queue(made)), _) => watch_queue(process, call, made),
-        (Some(Gained::Event(event)), Some(command)) => watch_command(process, thread, call, command, event),
+pub fn after(process: &Process, thread: Thread, call: &Call, begun: &CallState, profiled: Option<Profiled>) {
+    match (profiled, &begun.command) {
+        (Some(Profiled::Queue(made)), _) => watch_queue(process, call, made),
+        (Some(Profiled::Event(event)), Some(command)) => watch_command(process, thread, call, command, event),
         _ => {}
     }
     begun.completed.iter().for_each(|completed| collect(process, completed));
@@ -115,7 +115,7 @@ extern "C" fn collect_at_exit() {
     let Some(process) = Process::if_begun() else { return };
     // A signal handler or a callback that calls `exit` may hold a driver's lock.
     if process.slot(Thread::current()).is_some_and(|slot| slot.call().is_none()) {
-        times::poll(process, times::Effort::All);
+        times::poll(process, times::PollScope::All);
     }
 }
 
@@ -137,7 +137,7 @@ fn watch_command(process: &Process, thread: Thread, call: &Call, command: &Enque
     let is_due = times::is_due(queue);
     drop(state);
     if is_due {
-        times::poll(process, times::Effort::All);
+        times::poll(process, times::PollScope::All);
     }
 }
 

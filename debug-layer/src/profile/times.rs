@@ -16,7 +16,7 @@ const FEW: usize = 8;
 const LONGEST_NAME: usize = 500;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Effort {
+pub enum PollScope {
     Oldest,
     All,
 }
@@ -108,24 +108,24 @@ pub fn collect(process: &Process, completed: &CommandSet) {
 }
 
 /// Asks the driver which commands are over.
-pub fn poll(process: &Process, effort: Effort) {
+pub fn poll(process: &Process, scope: PollScope) {
     let Some(mut state) = process.lock() else { return };
     let busy = state.model.queues.iter_mut().filter(|queue| !queue.timed.is_empty());
     let busy: Vec<_> = busy.map(|queue| (queue.number, queue.is_in_order)).collect();
     drop(state);
     for (number, is_in_order) in busy {
-        while poll_queue(process, number, is_in_order, effort) {}
+        while poll_queue(process, number, is_in_order, scope) {}
     }
 }
 
 /// Returns whether it is worth looking further.
-fn poll_queue(process: &Process, number: u32, is_in_order: bool, effort: Effort) -> bool {
+fn poll_queue(process: &Process, number: u32, is_in_order: bool, scope: PollScope) -> bool {
     let mut taken = Vec::new();
     if let Some(queue) = process.lock().as_mut().and_then(|state| state.model.queues.get_mut(number)) {
-        let count = match effort {
-            Effort::All => usize::MAX,
-            Effort::Oldest if is_in_order => 1,
-            Effort::Oldest => FEW,
+        let count = match scope {
+            PollScope::All => usize::MAX,
+            PollScope::Oldest if is_in_order => 1,
+            PollScope::Oldest => FEW,
         };
         taken.extend(std::iter::from_fn(|| queue.timed.pop_first()).take(count));
     }
@@ -139,13 +139,13 @@ fn poll_queue(process: &Process, number: u32, is_in_order: bool, effort: Effort)
     }
     let has_progressed = unfinished.len() < count;
     put_back(process, number, unfinished);
-    has_progressed && effort == Effort::Oldest
+    has_progressed && scope == PollScope::Oldest
 }
 
 /// The program will not wait on a queue that it has released.
 pub fn collect_released_queues_later(process: &Process) {
     unsafe extern "system" fn completed(_: cl_event, _: cl_int, queue: *mut c_void) {
-        poll_queue(Process::current(), queue as usize as u32, false, Effort::All);
+        poll_queue(Process::current(), queue as usize as u32, false, PollScope::All);
     }
     let Some(mut state) = process.lock() else { return };
     let mut taken = Vec::new();
@@ -162,6 +162,6 @@ pub fn collect_released_queues_later(process: &Process) {
             unsafe { set_callback(command.event.raw(), CL_COMPLETE, Some(completed), number as usize as *mut c_void) };
         }
         put_back(process, number, commands);
-        poll_queue(process, number, false, Effort::All);
+        poll_queue(process, number, false, PollScope::All);
     }
 }

@@ -1,6 +1,6 @@
 //! Builds, compiles and links. One that has a callback may end before or after its call returns.
 
-use super::Begun;
+use super::CallState;
 use super::facts::Facts;
 use super::lifetimes::{self, Owners};
 use crate::below::Handle;
@@ -55,12 +55,12 @@ fn draft(process: &Process, model: &Model, call: &Call) -> Build {
         context: own.and_then(|own| own.context),
         device: list("device_list").next().and_then(|it| model.objects.find_a(Kind::Device, it)?.handle()),
         kernels_in_source: OnceLock::new(),
-        recipe: OnceLock::new(),
+        inputs: OnceLock::new(),
     }
 }
 
 /// The build is entered beforehand, since a callback may make kernels before the call returns.
-pub fn before(process: &Process, state: &mut State, call: &Call, begun: &mut Begun, stack: StackId) {
+pub fn before(process: &Process, state: &mut State, call: &Call, begun: &mut CallState, stack: StackId) {
     let has_a_callback = call.function.callback.is_some_and(|callback| call.get(callback.at) != 0);
     let progress = begun.build.insert(Arc::new(BuildInProgress {
         function: call.function,
@@ -128,7 +128,7 @@ impl BuildInProgress {
     }
 }
 
-pub fn after(process: &Process, call: &Call, begun: &mut Begun, problems: &mut Problems) {
+pub fn after(process: &Process, call: &Call, begun: &mut CallState, problems: &mut Problems) {
     let (Some(progress), Some(mut state)) = (&begun.build, process.lock()) else { return };
     // A link that fails may still give a program, which holds the log.
     let address = progress.adopt(process, &mut state, call.result as usize);

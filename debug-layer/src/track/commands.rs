@@ -1,6 +1,6 @@
 //! Commands as they are enqueued, and as the host learns that they are complete.
 
-use super::Begun;
+use super::CallState;
 use crate::call::{Call, integer};
 use crate::description::{Action, Work};
 use crate::model::{CommandSet, Enqueue, Event, Mapping, Queues, Region, Role, Space, Use};
@@ -15,7 +15,7 @@ use records::Record;
 /// A status that is taken as completion, with no conclusions drawn from it.
 const PROBABLY_OVER: cl_int = -1;
 
-pub fn before(process: &Process, state: &mut State, call: &Call, begun: &mut Begun, problems: &mut Problems) {
+pub fn before(process: &Process, state: &mut State, call: &Call, begun: &mut CallState, problems: &mut Problems) {
     let queue = state.model.objects.find(call.word(0)).and_then(|object| object.queue());
     match (call.function.action, queue) {
         _ if call.function.command.is_some() => enqueue(process, state, call, begun, problems),
@@ -62,7 +62,7 @@ fn give_up_on_order(process: &Process, state: &mut State, means: &str) {
     }
 }
 
-fn enqueue(process: &Process, state: &mut State, call: &Call, begun: &mut Begun, problems: &mut Problems) {
+fn enqueue(process: &Process, state: &mut State, call: &Call, begun: &mut CallState, problems: &mut Problems) {
     let function = call.function;
     if function.action == Action::WaitsForSemaphores {
         give_up_on_order(process, state, "semaphores");
@@ -117,7 +117,7 @@ fn set_user_event(process: &Process, state: &mut State, call: &Call, problems: &
     state.watches.undecided.drain(..).for_each(|conflict| problems.add(conflict));
 }
 
-pub fn after(process: &Process, state: &mut State, call: &Call, begun: &mut Begun, problems: &mut Problems) {
+pub fn after(process: &Process, state: &mut State, call: &Call, begun: &mut CallState, problems: &mut Problems) {
     if begun.may_never_return {
         state.outbox.withdraw(Subject::WaitingThread(Thread::current().id));
     }

@@ -1,7 +1,7 @@
 //! Objects as they are made, retained, released and given out.
 
 use super::facts::{Facts, MemoryFacts};
-use super::{Begun, commands};
+use super::{CallState, commands};
 use crate::call::{Call, integer};
 use crate::description::*;
 use crate::generated::{answers::ANSWERS, names};
@@ -41,7 +41,7 @@ fn subject<'a>(model: &'a mut Model, call: &Call) -> Option<&'a mut Object> {
 }
 
 /// A reference goes before the driver is told, since another thread may get the address for a new object at once.
-pub fn before(process: &Process, state: &mut State, call: &Call, begun: &mut Begun, problems: &mut Problems) {
+pub fn before(process: &Process, state: &mut State, call: &Call, begun: &mut CallState, problems: &mut Problems) {
     if !matches!(call.function.effect, Effect::Retains | Effect::Releases) {
         return;
     }
@@ -99,7 +99,7 @@ pub fn after(
     process: &Process,
     state: &mut State,
     call: &Call,
-    begun: &Begun,
+    begun: &CallState,
     facts: Vec<(usize, Facts)>,
     stack: StackId,
 ) {
@@ -188,7 +188,7 @@ fn data(
     process: &Process,
     state: &mut State,
     call: &Call,
-    begun: &Begun,
+    begun: &CallState,
     name: Name,
     facts: Facts,
     stack: StackId,

@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 /// What was done before a call, and is needed after it.
 #[derive(Default)]
-pub struct Begun {
+pub struct CallState {
     pub command: Option<Box<Enqueue>>,
     pub launch: Option<Box<Launch>>,
     /// What the host will know to be complete if the call succeeds. After the call, what it has learnt.
@@ -59,8 +59,8 @@ pub fn needs_a_stack(model: &Model, call: &Call) -> bool {
     }
 }
 
-pub fn before(process: &Process, state: &mut State, call: &Call, problems: &mut Problems) -> Begun {
-    let mut begun = Begun::default();
+pub fn before(process: &Process, state: &mut State, call: &Call, problems: &mut Problems) -> CallState {
+    let mut begun = CallState::default();
     lifetimes::before(process, state, call, &mut begun, problems);
     if !process.follows_commands() {
         if call.function.action == Action::Links {
@@ -76,7 +76,7 @@ pub fn before(process: &Process, state: &mut State, call: &Call, problems: &mut 
     begun
 }
 
-pub fn after(process: &Process, call: &Call, begun: &mut Begun, problems: &mut Problems) {
+pub fn after(process: &Process, call: &Call, begun: &mut CallState, problems: &mut Problems) {
     if begun.build.is_some() {
         return builds::after(process, call, begun, problems);
     }

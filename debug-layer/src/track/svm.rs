@@ -3,7 +3,7 @@
 //! A copy takes any pointer, and a driver's freed address may be the next that `malloc` gives. So the latest small
 //! allocations are freed a little late, which makes a use after `clSVMFree` certain.
 
-use super::Begun;
+use super::CallState;
 use crate::below;
 use crate::call::Call;
 use crate::description::{Action, Kind};
@@ -17,7 +17,7 @@ const LARGEST_HELD_BACK: usize = 1 << 20;
 const MOST_BYTES_HELD_BACK: usize = 4 << 20;
 const MOST_HELD_BACK: usize = 64;
 
-pub fn before(process: &Process, state: &mut State, call: &Call, begun: &mut Begun, stack: StackId) {
+pub fn before(process: &Process, state: &mut State, call: &Call, begun: &mut CallState, stack: StackId) {
     match call.function.action {
         Action::FreesSvm => {
             let context = state.model.objects.find_a(Kind::Context, call.word(0)).and_then(|context| context.handle());
@@ -43,7 +43,7 @@ pub fn before(process: &Process, state: &mut State, call: &Call, begun: &mut Beg
     }
 }
 
-fn release(memories: &mut Memories, begun: &mut Begun, most: usize, most_bytes: usize) {
+fn release(memories: &mut Memories, begun: &mut CallState, most: usize, most_bytes: usize) {
     while memories.held_back.len() > most
         || memories.held_back.iter().map(|(.., size)| size).sum::<usize>() > most_bytes
     {
@@ -54,7 +54,7 @@ fn release(memories: &mut Memories, begun: &mut Begun, most: usize, most_bytes: 
 }
 
 /// The lock must not be held.
-pub fn free_held_back(begun: &mut Begun) {
+pub fn free_held_back(begun: &mut CallState) {
     for (context, start) in begun.due_frees.drain(..) {
         // SAFETY: the program has asked for this, and the context's last release has not yet reached the driver.
         unsafe { below::function(slot::clSVMFree)(context.raw(), start as *mut c_void) };

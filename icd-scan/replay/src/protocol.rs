@@ -131,14 +131,14 @@ pub enum Fault {
     Differs {
         difference: Difference,
         /// Why both results may be right.
-        excuse: Option<Excuse>,
+        benign_cause: Option<BenignCause>,
     },
     Crashes(Experiment, String),
     Hangs(Experiment, Duration),
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub enum Excuse {
+pub enum BenignCause {
     Atomics,
     /// Each device has chosen its own size of work-groups.
     GroupSize,

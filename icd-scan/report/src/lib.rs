@@ -25,7 +25,9 @@ pub use model::{program::ProgramKind, score::Score, vendors::is_rewritten_by_upg
 pub use observe::{loader_of_programs, program_kind};
 pub use print::{json::Report, text};
 pub use propose::command_of;
-pub use queries::{NumberedDevice, Rival, UnsafePlugin, numbered_devices, try_addition, try_layer, unsafe_plugins};
+pub use queries::{
+    ConflictingDriver, NumberedDevice, UnsafePlugin, numbered_devices, try_addition, try_layer, unsafe_plugins,
+};
 
 use anyhow::Result;
 use discovery::text::printable;

@@ -19,10 +19,10 @@ pub struct Addition {
     /// What goes wrong when it joins the other drivers, as words that follow its name.
     pub harm: Option<String>,
     /// The drivers in whose place it works without harm, if there are such.
-    pub rivals: Vec<Rival>,
+    pub rivals: Vec<ConflictingDriver>,
 }
 
-pub struct Rival {
+pub struct ConflictingDriver {
     /// A pattern that names it, and not the new driver.
     pub name: String,
     pub file: Option<PathBuf>,
@@ -89,7 +89,7 @@ pub fn try_addition(context: &Context, library: &Path, system_name: Option<&str>
     let all: Vec<_> = facts.plugins.into_iter().map(|plugin| plugin.candidate).collect();
     let describe = |id: usize| {
         let file = if let Source::File(file) = &all[id].source { Some(file.clone()) } else { None };
-        Rival { name: discovery::distinct_name(&all[id], &all), file }
+        ConflictingDriver { name: discovery::distinct_name(&all[id], &all), file }
     };
     Ok(Addition { alone, harm, rivals: left_out.into_iter().map(describe).collect() })
 }

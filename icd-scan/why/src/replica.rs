@@ -3,7 +3,7 @@
 use crate::in_child::{LibraryToLoad, Note, Request};
 use crate::model::facts::{Client, Difference, Facts, Symptom};
 use crate::model::listing::{Listing, device_count};
-use crate::model::process::Moment;
+use crate::model::process::RunStage;
 use anyhow::Result;
 use discovery::settings::environment::{FILENAMES, PROGRAM, STEERING, VENDORS};
 use probe::Context;
@@ -61,7 +61,7 @@ impl Replica {
             Difference::Library(library) => self.request.libraries.push(LibraryToLoad {
                 path: client.library(library.id).into(),
                 global_rank: library.is_global.then_some(library.id),
-                is_late: library.is_global && process.libraries[library.id].moment == Moment::Later,
+                is_late: library.is_global && process.libraries[library.id].moment == RunStage::Later,
             }),
             Difference::Variable(at) => match &client.changed_variables[*at] {
                 variable if variable.value.is_none() => self.variables.unset(&variable.name),

@@ -4,7 +4,7 @@
 //! It is made by `clone`, since `fork` would run the program's fork handlers, and show the child to its `wait` and its
 //! `SIGCHLD`. It has a stack of its own, so that a driver's exception cannot reach a `catch` of the program's.
 
-use crate::watch::{Step, Watch, Witness};
+use crate::watch::{Step, StepRecorder, Watch};
 use discovery::os::{self, global_symbol};
 use std::ffi::{c_int, c_void};
 use std::ptr::{null, null_mut};
@@ -34,7 +34,7 @@ impl Progress {
     }
 }
 
-impl Witness for &Progress {
+impl StepRecorder for &Progress {
     fn note(&self, step: Step) {
         self.reach(step.plugin);
     }

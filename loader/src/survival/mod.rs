@@ -10,7 +10,7 @@ mod parent;
 mod program_state;
 mod rehearsals;
 
-use crate::watch::{Step, Watch, Witness};
+use crate::watch::{Step, StepRecorder, Watch};
 use crate::{arena, once::START_UP, plugins::Plugins};
 use discovery::Failure;
 use discovery::marks::{Folder, Mark, Record};
@@ -41,7 +41,7 @@ struct HeldMark {
     deaths: u32,
 }
 
-impl Witness for HeldMark {
+impl StepRecorder for HeldMark {
     fn note(&self, step: Step) {
         let mut record = Record::new(&self.program, step.library, step.is_layer, Failure::Unfinished);
         record.deaths = self.deaths;

@@ -53,7 +53,7 @@ pub fn wait(child: &Child, limits: &Limits) -> Report {
     let status = wait_while_it_progresses(child, limits);
     let stage = child.progress().stage.load(SeqCst);
     let ending = match status {
-        Err(Stuck { lock }) => {
+        Err(Hang { lock }) => {
             mapped = fs::read(format!("/proc/{}/maps", child.id)).unwrap_or_default();
             kill(child);
             Ending::Hung { lock }
@@ -73,13 +73,13 @@ pub fn wait(child: &Child, limits: &Limits) -> Report {
     Report { ending, plugin, lifetime: birth.elapsed(), mapped }
 }
 
-struct Stuck {
+struct Hang {
     lock: Option<Lock>,
 }
 
 /// Time counts in naps, so none passes while this process is stopped. Nor does it while the child is stopped, or waits
 /// for a core. There is no status if the program has taken it.
-fn wait_while_it_progresses(child: &Child, limits: &Limits) -> Result<Option<ExitStatus>, Stuck> {
+fn wait_while_it_progresses(child: &Child, limits: &Limits) -> Result<Option<ExitStatus>, Hang> {
     let (mut in_step, mut on_a_lock) = (Duration::ZERO, Duration::ZERO);
     let (mut step, mut cpu_before) = (0, Duration::ZERO);
     let mut nap = LONGEST_NAP / 16;
@@ -109,7 +109,7 @@ fn wait_while_it_progresses(child: &Child, limits: &Limits) -> Result<Option<Exi
             _ => in_step > limits.step || lock.is_some_and(|lock| on_a_lock > (limits.on_a_lock)(stage, lock)),
         };
         if is_stuck {
-            return Err(Stuck { lock });
+            return Err(Hang { lock });
         }
         if (SLOW..SLOW + spent).contains(&in_step) {
             (limits.when_slow)(stage);

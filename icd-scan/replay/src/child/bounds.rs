@@ -63,7 +63,7 @@ fn report(subject: &Subject, (memory, side): (usize, usize), is_write: bool, rea
 
 /// The least number of zeros next to the buffer that gives the baseline's result.
 fn reach_of_read(subject: &mut Subject, filling_with: impl Fn(usize) -> Filling) -> Result<Option<usize>> {
-    if subject.pace > Duration::from_millis(200) {
+    if subject.run_time > Duration::from_millis(200) {
         return Ok(None);
     }
     let (mut too_few, mut enough) = (0, PAD);

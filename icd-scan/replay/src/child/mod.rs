@@ -3,9 +3,9 @@
 mod bounds;
 mod built;
 mod driver;
+mod local_memory;
 mod results;
 mod rig;
-mod scribbler;
 mod simulation;
 mod subject;
 mod unwritten;
@@ -19,9 +19,9 @@ use crate::uses::Uses;
 use built::Built;
 use captures::{Argument, Capture, Kept};
 use driver::{Device, Result};
+use local_memory::LocalMemoryFiller;
 use probe::child::{post, stage};
 use rig::Rig;
-use scribbler::Scribbler;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -37,7 +37,7 @@ pub fn serve(request: serde_json::Value) {
         programs: BTreeMap::new(),
         spent: BTreeMap::new(),
         history: <_>::default(),
-        scribbler: OnceCell::new(),
+        local_filler: OnceCell::new(),
     };
     if let Task::Open = request.task {
         post(&Note::Begins);
@@ -64,7 +64,7 @@ struct Work<'a> {
     /// The time that the launches of each kernel have taken, but for its first.
     spent: BTreeMap<(u64, String), Duration>,
     history: unwritten::History,
-    scribbler: OnceCell<Option<Scribbler>>,
+    local_filler: OnceCell<Option<LocalMemoryFiller>>,
 }
 
 impl<'a> Work<'a> {
@@ -90,7 +90,7 @@ impl<'a> Work<'a> {
             self.programs.insert(identity, Built::new(device, unit));
         }
         let outcome = match &self.programs[&identity] {
-            Ok(built) => replay(self.request, built, &kept, &mut self.history, &self.scribbler),
+            Ok(built) => replay(self.request, built, &kept, &mut self.history, &self.local_filler),
             Err(error) => Err(error.clone()),
         };
         self.spent.entry(key).and_modify(|spent| *spent += start.elapsed()).or_default();
@@ -103,7 +103,7 @@ fn replay(
     built: &Built,
     kept: &Kept,
     history: &mut unwritten::History,
-    scribbler: &OnceCell<Option<Scribbler>>,
+    local_filler: &OnceCell<Option<LocalMemoryFiller>>,
 ) -> Result<()> {
     stage("setting the launch up");
     let (launch, scratch) = (&kept.launch, Path::new(&request.scratch));
@@ -139,7 +139,7 @@ fn replay(
             let has_local_memory =
                 uses.local_memory || launch.arguments.iter().any(|it| matches!(it, Argument::Size(_)));
             if *checks && has_local_memory {
-                rig.scribbler = scribbler.get_or_init(|| Scribbler::new(built.device).ok()).as_ref();
+                rig.local_filler = local_filler.get_or_init(|| LocalMemoryFiller::new(built.device).ok()).as_ref();
             }
             let mut subject = Subject::new(rig, parameters, uses)?;
             if *times {
@@ -154,7 +154,7 @@ fn replay(
             if *checks {
                 bounds::check_read_only(&subject);
                 bounds::check(&mut subject)?;
-                if subject.rig.scribbler.is_some() {
+                if subject.rig.local_filler.is_some() {
                     unwritten::check_local(&mut subject)?;
                 }
                 let written = (0..launch.memory.len()).map(|memory| unwritten::check(&mut subject, memory));

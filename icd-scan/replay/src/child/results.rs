@@ -5,7 +5,7 @@ use super::rig::Filling;
 use super::subject::Subject;
 use crate::compare::{Tolerance, View, checksum};
 use crate::layout::Layout;
-use crate::protocol::{Excuse, Fault, Note, Timing};
+use crate::protocol::{BenignCause, Fault, Note, Timing};
 use captures::Launch;
 use probe::child::post;
 use serde::{Deserialize, Serialize};
@@ -34,7 +34,7 @@ pub fn time(subject: &mut Subject) -> Result<()> {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Saved {
+pub struct SavedResults {
     varying: BTreeSet<usize>,
     /// The memories that have a file. The others came out as they went in.
     changed: Vec<usize>,
@@ -52,15 +52,15 @@ pub fn save(subject: &Subject, folder: &Path) -> io::Result<()> {
     for &memory in &changed {
         fs::write(file(folder, rig.launch, memory), &results[memory])?;
     }
-    let saved = Saved { varying: subject.varying.clone(), changed, unwritten: rig.unwritten.clone() };
+    let saved = SavedResults { varying: subject.varying.clone(), changed, unwritten: rig.unwritten.clone() };
     fs::write(file(folder, rig.launch, "list"), serde_json::to_vec(&saved)?)
 }
 
-pub fn saved(folder: &Path, launch: &Launch) -> Option<Saved> {
+pub fn saved(folder: &Path, launch: &Launch) -> Option<SavedResults> {
     serde_json::from_slice(&fs::read(file(folder, launch, "list")).ok()?).ok()
 }
 
-pub fn compare(subject: &mut Subject, folder: &Path, saved: &Saved, tolerance: Tolerance) -> Result<()> {
+pub fn compare(subject: &mut Subject, folder: &Path, saved: &SavedResults, tolerance: Tolerance) -> Result<()> {
     let launch = subject.rig.launch;
     let mut expected = subject.rig.inputs.clone();
     for &memory in &saved.changed {
@@ -86,14 +86,15 @@ pub fn compare(subject: &mut Subject, folder: &Path, saved: &Saved, tolerance: T
             let layout = Layout::of_built_in(name).filter(|layout| found.len() % layout.size == 0);
             layout.is_some_and(|layout| View { layout, ..view }.difference(expected, found, Some(tolerance)).is_none())
         };
-        let excuses = [
-            (is_untyped && ["float", "double"].into_iter().any(is_equal_as), Excuse::HiddenFloats),
-            (has_atomics, Excuse::Atomics),
-            (subject.uses.groups && launch.local_size.is_none(), Excuse::GroupSize),
+        let benign_causes = [
+            (is_untyped && ["float", "double"].into_iter().any(is_equal_as), BenignCause::HiddenFloats),
+            (has_atomics, BenignCause::Atomics),
+            (subject.uses.groups && launch.local_size.is_none(), BenignCause::GroupSize),
         ];
-        let excuse = excuses.into_iter().find(|(applies, _)| *applies).map(|(_, excuse)| excuse);
-        subject.parameters.report(Fault::Differs { difference, excuse });
-        if excuse.is_none() {
+        let benign_cause =
+            benign_causes.into_iter().find(|(applies, _)| *applies).map(|(_, benign_cause)| benign_cause);
+        subject.parameters.report(Fault::Differs { difference, benign_cause });
+        if benign_cause.is_none() {
             break;
         }
     }

@@ -4,7 +4,7 @@
 
 use super::built::Built;
 use super::driver::{self, Device, Kernel, Owned, Result};
-use super::scribbler::Scribbler;
+use super::local_memory::LocalMemoryFiller;
 use super::watchdog;
 use crate::protocol::{Experiment, Note, Side};
 use crate::ranges::{self, Ranges};
@@ -31,7 +31,7 @@ pub struct Filling {
     pub pads: BTreeMap<(usize, usize), Pad>,
     /// A memory, and the byte for what is unwritten of it.
     pub unwritten: Option<(usize, u8)>,
-    /// The byte for local memory. It has an effect only on a rig with a `scribbler`.
+    /// The byte for local memory. It has an effect only on a rig with a `local_filler`.
     pub local: u8,
 }
 
@@ -62,7 +62,7 @@ pub struct Rig<'a> {
     pub unwritten: Vec<Ranges>,
     /// Never gives the unwritten bytes to the device, so that a simulator knows them as such.
     pub leaves_unwritten: bool,
-    pub scribbler: Option<&'a Scribbler>,
+    pub local_filler: Option<&'a LocalMemoryFiller>,
     pub local_size: Option<Vec<usize>>,
     pub limit: Duration,
     /// How far any run has written into each pad, by the memory's index and the side's.
@@ -95,7 +95,7 @@ impl<'a> Rig<'a> {
             inputs,
             unwritten: vec![Ranges::new(); launch.memory.len()],
             leaves_unwritten: false,
-            scribbler: None,
+            local_filler: None,
             local_size: launch.local_size.clone(),
             limit,
             overruns: BTreeMap::new(),
@@ -175,8 +175,8 @@ impl<'a> Rig<'a> {
             }
         }
 
-        if let Some(scribbler) = self.scribbler {
-            scribbler.fill(self.device, filling.local)?;
+        if let Some(local_filler) = self.local_filler {
+            local_filler.fill(self.device, filling.local)?;
         }
 
         post(&Note::Runs(Some(match filling.unwritten {

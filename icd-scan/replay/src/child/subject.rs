@@ -62,17 +62,17 @@ pub struct Subject<'a> {
     /// The arguments whose results vary, and so show nothing else.
     pub varying: BTreeSet<usize>,
     /// How long a run takes with its transfers.
-    pub pace: Duration,
+    pub run_time: Duration,
 }
 
 impl<'a> Subject<'a> {
     pub fn new(mut rig: Rig<'a>, parameters: Parameters<'a>, uses: Uses) -> Result<Self> {
         let start = Instant::now();
         let baseline = rig.run(&Filling::default())?;
-        let pace = start.elapsed();
+        let run_time = start.elapsed();
         // The first run has shown how long the kernel may need.
-        rig.limit = rig.limit.min(Duration::from_secs(10)).max(10 * pace);
-        Ok(Subject { rig, parameters, uses, baseline, varying: BTreeSet::new(), pace })
+        rig.limit = rig.limit.min(Duration::from_secs(10)).max(10 * run_time);
+        Ok(Subject { rig, parameters, uses, baseline, varying: BTreeSet::new(), run_time })
     }
 
     pub fn has_atomics(&self) -> bool {
@@ -90,7 +90,7 @@ impl<'a> Subject<'a> {
         let start = Instant::now();
         for run in 1..=10 {
             let again = self.rig.run(&Filling::default())?;
-            self.pace = start.elapsed() / run;
+            self.run_time = start.elapsed() / run;
             while let Some(difference) = self.first_change(&again.memory) {
                 self.note_variation(difference);
             }
@@ -116,7 +116,7 @@ impl<'a> Subject<'a> {
     /// Whether an argument has the baseline's result in each further plain run, and that of `changed` in each with
     /// `filling`. If not, it varies, and only seemed to follow the filling.
     pub fn follows(&mut self, argument: usize, filling: &Filling, changed: &Results) -> Result<bool> {
-        let rounds = if self.pace < Duration::from_millis(200) { 8 } else { 3 };
+        let rounds = if self.run_time < Duration::from_millis(200) { 8 } else { 3 };
         for round in 0..2 * rounds {
             let is_plain = round % 2 == 0;
             let again = if is_plain { self.rig.run(&Filling::default())? } else { self.rig.run(filling)? };

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::child::PAD;
-use crate::protocol::{Difference, Excuse, Experiment};
+use crate::protocol::{BenignCause, Difference, Experiment};
 use crate::ranges;
 use crate::text::{contrast, counted};
 
@@ -56,18 +56,20 @@ impl<'a> Words<'a, '_> {
                 );
                 finding
             }
-            Fault::Differs { difference, excuse } => {
+            Fault::Differs { difference, benign_cause } => {
                 let [first, second] = self.devices.map(|device| format!("on {device}"));
                 let line = contrast(self.names, difference, [&first, &second]);
                 let title = format!("gives another result {second}");
                 let mut finding = self.finding(DIFFERS, Some(difference.argument), title, line);
-                finding.is_error = excuse.is_none();
-                finding.lines.extend(excuse.map(|excuse| match excuse {
-                    Excuse::Atomics => "It has atomics, whose order may be the cause.".into(),
-                    Excuse::GroupSize => {
+                finding.is_error = benign_cause.is_none();
+                finding.lines.extend(benign_cause.map(|benign_cause| match benign_cause {
+                    BenignCause::Atomics => "It has atomics, whose order may be the cause.".into(),
+                    BenignCause::GroupSize => {
                         "The launch leaves the work-group size to each device, which may be the cause.".into()
                     }
-                    Excuse::HiddenFloats => "If these bytes are floats, they are equal within the tolerance.".into(),
+                    BenignCause::HiddenFloats => {
+                        "If these bytes are floats, they are equal within the tolerance.".into()
+                    }
                 }));
                 finding
             }

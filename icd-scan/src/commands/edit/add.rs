@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use edit::registration::{self, Naming};
 use edit::{scope::Scope, switches};
 use probe::Context;
-use report::{Rival, Verdict};
+use report::{ConflictingDriver, Verdict};
 use std::path::Path;
 use terminal::{command, quoted};
 
@@ -64,7 +64,7 @@ fn try_first(
     library: &Path,
     name: &str,
     scope: &Scope,
-) -> Result<(Option<String>, Vec<Rival>)> {
+) -> Result<(Option<String>, Vec<ConflictingDriver>)> {
     let (finding, harm, rivals) = if scope.is_layer {
         (report::try_layer(context, library)?, None, Vec::new())
     } else {
@@ -82,7 +82,7 @@ fn try_first(
     Ok((harm.map(|harm| format!("{library} {harm}")), rivals))
 }
 
-fn offer_to_replace(outcome: &mut Outcome, add: &Add, rivals: &[Rival], scope: &Scope) {
+fn offer_to_replace(outcome: &mut Outcome, add: &Add, rivals: &[ConflictingDriver], scope: &Scope) {
     if rivals.is_empty() {
         return;
     }
@@ -93,7 +93,7 @@ fn offer_to_replace(outcome: &mut Outcome, add: &Add, rivals: &[Rival], scope: &
 }
 
 /// Disables the rival. It is deleted only where the new driver reaches a loader that knows no other way.
-fn make_way(context: &Context, outcome: &mut Outcome, rival: &Rival, scope: &Scope) -> Result<()> {
+fn make_way(context: &Context, outcome: &mut Outcome, rival: &ConflictingDriver, scope: &Scope) -> Result<()> {
     let is_read_by_all = rival.file.as_deref().is_some_and(other_loader::is_read_by_all);
     let undo = if scope.is_system && is_read_by_all && other_loader::of_programs(context)?.is_some() {
         let old = registration::read_argument(rival.file.as_deref().unwrap_or(rival.name.as_ref()))?;

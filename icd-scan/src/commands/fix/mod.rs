@@ -11,7 +11,7 @@ use probe::{Context, child::NOWHERE, child::Variables};
 use report::{Examination, Goal, Step};
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
-use step::Taken;
+use step::TakenStep;
 
 /// Mending one fault can uncover the next.
 const MOST_ROUNDS: usize = 3;
@@ -48,7 +48,7 @@ struct Fixer<'a> {
     now: Examination,
     printer: Printer,
     /// The steps that are not known to have helped. Leaving out one of two drivers that crash shows no gain yet.
-    unproven: Vec<Taken>,
+    unproven: Vec<TakenStep>,
 }
 
 impl Fixer<'_> {

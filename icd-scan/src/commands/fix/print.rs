@@ -1,6 +1,6 @@
 //! What `fix` says: to people as it goes, or as one JSON object at its end.
 
-use super::step::Taken;
+use super::step::TakenStep;
 use anyhow::Result;
 use report::{Goal, Report, Severity, Step, Verdict, text};
 use serde::Serialize;
@@ -86,7 +86,7 @@ impl Printer {
     }
 
     /// Says at once how to undo the step, since the command may be interrupted. `report` is the one that asked for it.
-    pub fn taken(&mut self, taken: &Taken, report: &Report) -> Result<()> {
+    pub fn taken(&mut self, taken: &TakenStep, report: &Report) -> Result<()> {
         self.record(&taken.step, State::Taken, taken.undo_command.clone());
         let mut page = Page::default();
         page.hanging(&[], 2, PLAIN, &taken.message);
@@ -104,7 +104,7 @@ impl Printer {
         self.show(page)
     }
 
-    pub fn undone(&mut self, taken: &Taken) -> Result<()> {
+    pub fn undone(&mut self, taken: &TakenStep) -> Result<()> {
         self.record(&taken.step, State::Undone, None);
         let mut page = Page::default();
         page.command("This has not helped, and is undone: ", &report::command_of(&taken.step));

@@ -8,7 +8,7 @@ use report::{Action, Step};
 use std::path::{Path, PathBuf};
 use terminal::quoted;
 
-pub struct Taken {
+pub struct TakenStep {
     pub step: Step,
     /// What was done, as a sentence.
     pub message: String,
@@ -36,13 +36,13 @@ fn scope_of(step: &Step) -> Scope {
     Scope { is_system: step.is_system, is_layer: step.is_layer, program: step.program.clone() }
 }
 
-pub fn take(context: &Context, step: &Step) -> Result<Taken> {
+pub fn take(context: &Context, step: &Step) -> Result<TakenStep> {
     // An earlier step may have changed the files.
     let context = &context.with_changes(&Variables::default());
     let (message, line, undo) =
         edit(context, step).with_context(|| format!("cannot take `{}`", report::command_of(step)))?;
     let undo_command = (!matches!(undo, Undo::Nothing)).then_some(line);
-    Ok(Taken { step: step.clone(), message, undo_command, undo })
+    Ok(TakenStep { step: step.clone(), message, undo_command, undo })
 }
 
 fn edit(context: &Context, step: &Step) -> Result<(String, String, Undo)> {
@@ -87,7 +87,7 @@ fn lasting_file(argument: &Path) -> Option<&Path> {
     report::is_rewritten_by_upgrades(argument).then_some(argument)
 }
 
-impl Taken {
+impl TakenStep {
     pub fn undo(&self, context: &Context) -> Result<()> {
         let (context, scope) = (&context.with_changes(&Variables::default()), &scope_of(&self.step));
         match &self.undo {

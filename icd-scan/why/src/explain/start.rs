@@ -1,7 +1,7 @@
 //! A program that never comes to its first call, or that cannot be watched.
 
 use super::words::listed;
-use crate::model::facts::{Bystander, Ending, Facts, Foreign, Obstacle, Unwatched};
+use crate::model::facts::{Ending, Facts, Foreign, IdleProcess, Obstacle, Unwatched};
 use crate::model::finding::{Change, Finding, Kind, Severity};
 use crate::model::process::file_name;
 use probe::installed::LOADER_NAME;
@@ -10,9 +10,9 @@ use terminal::quoted;
 pub fn findings(facts: &Facts) -> Vec<Finding> {
     let has_clients = !facts.clients.is_empty();
     let mut findings: Vec<Finding> = Vec::new();
-    for bystander in &facts.bystanders {
-        let finding = missing_loader(facts, bystander).or_else(|| old_loader(bystander));
-        let finding = finding.or_else(|| missing_library(bystander).filter(|_| !has_clients));
+    for idle_process in &facts.idle_processes {
+        let finding = missing_loader(facts, idle_process).or_else(|| old_loader(idle_process));
+        let finding = finding.or_else(|| missing_library(idle_process).filter(|_| !has_clients));
         findings.extend(
             finding.filter(|new| findings.iter().all(|old| (&old.subject, old.kind) != (&new.subject, new.kind))),
         );
@@ -26,7 +26,7 @@ pub fn findings(facts: &Facts) -> Vec<Finding> {
     findings
 }
 
-fn missing_loader(facts: &Facts, process: &Bystander) -> Option<Finding> {
+fn missing_loader(facts: &Facts, process: &IdleProcess) -> Option<Finding> {
     let names = &process.loaders_not_found;
     names.first()?;
     let has_asked_for = |wanted: &str| names.iter().any(|name| name.as_os_str() == wanted);
@@ -61,7 +61,7 @@ fn missing_loader(facts: &Facts, process: &Bystander) -> Option<Finding> {
     ))
 }
 
-fn old_loader(process: &Bystander) -> Option<Finding> {
+fn old_loader(process: &IdleProcess) -> Option<Finding> {
     let (loader, _) = process.idle_loader.as_ref().zip(process.missing_functions.first())?;
     let cause = format!(
         "cannot be linked with its loader, {}, which lacks {}",
@@ -71,7 +71,7 @@ fn old_loader(process: &Bystander) -> Option<Finding> {
     Some(Finding::error(Kind::OldLoader, &process.name, cause).with_cure("run it on ocl-loader", Change::run(&[])))
 }
 
-fn missing_library(process: &Bystander) -> Option<Finding> {
+fn missing_library(process: &IdleProcess) -> Option<Finding> {
     let Some(library) = process.missing_library.as_ref().map(|library| library.display()) else {
         let cause = "ended before its `main`, so OpenCL was never reached. Its own message above says why";
         return process.is_refused.then(|| Finding::error(Kind::DoesNotStart, &process.name, cause));
@@ -82,9 +82,9 @@ fn missing_library(process: &Bystander) -> Option<Finding> {
 }
 
 fn never_asks(facts: &Facts) -> Finding {
-    let idle = facts.bystanders.iter().find_map(|process| Some((process, process.idle_loader.as_ref()?)));
+    let idle = facts.idle_processes.iter().find_map(|process| Some((process, process.idle_loader.as_ref()?)));
     let until = if facts.is_interrupted { " before it was interrupted" } else { "" };
-    let (name, mut cause) = match (idle, facts.bystanders.first()) {
+    let (name, mut cause) = match (idle, facts.idle_processes.first()) {
         (Some((process, loader)), _) => (
             &*process.name,
             format!("never asked for OpenCL{until}: it loads {}, and does not call it", loader.display()),
@@ -94,7 +94,7 @@ fn never_asks(facts: &Facts) -> Finding {
             format!("never asked for OpenCL{until}: neither it nor a child opened a loader"),
         ),
     };
-    let others = listed(facts.bystanders.iter().flat_map(|process| &process.other_apis));
+    let others = listed(facts.idle_processes.iter().flat_map(|process| &process.other_apis));
     if !others.is_empty() {
         cause += &format!(". It loads {others}");
     }

@@ -84,8 +84,8 @@ fn with(client: Client) -> Facts {
     Facts { clients: vec![client], ..machine() }
 }
 
-fn with_bystander(bystander: Bystander) -> Facts {
-    Facts { bystanders: vec![bystander], ..machine() }
+fn with_idle_process(idle_process: IdleProcess) -> Facts {
+    Facts { idle_processes: vec![idle_process], ..machine() }
 }
 
 fn with_unwatched(obstacle: Obstacle, mentions_opencl: bool) -> Facts {
@@ -272,7 +272,7 @@ fn a_gpu_on_a_platform_that_is_never_asked_is_noted() {
 #[test]
 fn a_missing_name_is_told_from_a_missing_loader() {
     let looking =
-        || with_bystander(Bystander { loaders_not_found: vec!["libOpenCL.so".into()], ..Bystander::default() });
+        || with_idle_process(IdleProcess { loaders_not_found: vec!["libOpenCL.so".into()], ..IdleProcess::default() });
     let link = Change::Command("ln -s /usr/lib/libOpenCL.so.1 /usr/lib/libOpenCL.so && ldconfig".into());
     assert_eq!(changes(&the_finding(looking(), Kind::UnversionedLoader, &["libOpenCL.so,"])), [Change::run(&[]), link]);
     the_finding(Facts { plain_loader: None, ..looking() }, Kind::NoLoader, &[]);
@@ -280,18 +280,22 @@ fn a_missing_name_is_told_from_a_missing_loader() {
 
 #[test]
 fn a_program_that_never_calls_is_told_from_one_that_cannot_start() {
-    let idle = Bystander { idle_loader: Some("/cuda/libOpenCL.so.1".into()), ..Bystander::default() };
-    the_finding(with_bystander(idle.clone()), Kind::NeverAsks, &["does not call it"]);
+    let idle = IdleProcess { idle_loader: Some("/cuda/libOpenCL.so.1".into()), ..IdleProcess::default() };
+    the_finding(with_idle_process(idle.clone()), Kind::NeverAsks, &["does not call it"]);
     the_finding(
-        with_bystander(Bystander { other_apis: vec!["CUDA"], ..Bystander::default() }),
+        with_idle_process(IdleProcess { other_apis: vec!["CUDA"], ..IdleProcess::default() }),
         Kind::NeverAsks,
         &["CUDA"],
     );
     let missing_functions = vec!["clCloneKernel".into()];
-    the_finding(with_bystander(Bystander { missing_functions, ..idle.clone() }), Kind::OldLoader, &["clCloneKernel"]);
-    the_finding(with_bystander(Bystander { is_refused: true, ..idle.clone() }), Kind::DoesNotStart, &["`main`"]);
+    the_finding(
+        with_idle_process(IdleProcess { missing_functions, ..idle.clone() }),
+        Kind::OldLoader,
+        &["clCloneKernel"],
+    );
+    the_finding(with_idle_process(IdleProcess { is_refused: true, ..idle.clone() }), Kind::DoesNotStart, &["`main`"]);
     let missing_library = Some("libz.so.1".into());
-    the_finding(with_bystander(Bystander { missing_library, ..idle }), Kind::DoesNotStart, &["libz.so.1"]);
+    the_finding(with_idle_process(IdleProcess { missing_library, ..idle }), Kind::DoesNotStart, &["libz.so.1"]);
 }
 
 #[test]

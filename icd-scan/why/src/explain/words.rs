@@ -1,7 +1,7 @@
 //! Phrases that several causes share.
 
 use crate::model::facts::{Client, Culprit, Facts, Make, Symptom};
-use crate::model::process::{LibraryId, Moment, SearchRule, file_name};
+use crate::model::process::{LibraryId, RunStage, SearchRule, file_name};
 use probe::installed::PATH_VARIABLE;
 use std::fmt::Display;
 
@@ -82,7 +82,8 @@ pub fn found_by(client: &Client, id: LibraryId) -> String {
         None => format!("through {variable}"),
     };
     let preloads = client.variable("LD_PRELOAD").map(|list| list.to_string_lossy()).unwrap_or_default();
-    if library.moment == Moment::BeforeMain && preloads.split([' ', ':']).any(|name| request.name.as_os_str() == name) {
+    if library.moment == RunStage::BeforeMain && preloads.split([' ', ':']).any(|name| request.name.as_os_str() == name)
+    {
         return format!("loaded {}", through("LD_PRELOAD"));
     }
     let place = match library.found_by {

@@ -2,7 +2,7 @@
 
 use super::libraries;
 use crate::model::facts::{Client, Culprit, Difference, Facts, Symptom};
-use crate::model::process::{Moment, SearchRule};
+use crate::model::process::{RunStage, SearchRule};
 use crate::replica::{Replica, shows};
 use anyhow::Result;
 use probe::Context;
@@ -67,7 +67,7 @@ pub fn without(client: &Client, all: &[Difference], removed: &[Difference]) -> V
             continue;
         };
         let loaded = &client.process.libraries[library.id];
-        let is_preloaded = loaded.moment == Moment::BeforeMain
+        let is_preloaded = loaded.moment == RunStage::BeforeMain
             && loaded
                 .request
                 .as_ref()

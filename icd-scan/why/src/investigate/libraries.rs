@@ -3,7 +3,7 @@
 use super::binary::{Binary, Symbols};
 use crate::model::facts::{Capture, Client, ProgramLibrary, Shadowed};
 use crate::model::listing::Listing;
-use crate::model::process::{LibraryId, Moment, SearchRule, file_name};
+use crate::model::process::{LibraryId, RunStage, SearchRule, file_name};
 use indexmap::IndexSet;
 use probe::installed::is_same_file;
 use std::{collections::HashMap, ffi::OsString, fs};
@@ -60,7 +60,7 @@ pub fn of_program(client: &Client, plain: &Listing) -> Vec<ProgramLibrary> {
         let is_own = is_programs(client, id) && !library.is_closed;
         if let Some(binary) = (is_own || is_substitute).then(|| Binary::read(&library.path)).flatten() {
             let soname = binary.soname.unwrap_or(name.into());
-            let is_global = is_own && library.moment == Moment::BeforeMain;
+            let is_global = is_own && library.moment == RunStage::BeforeMain;
             found.push(ProgramLibrary { id, soname, needs: binary.needs, is_global });
         }
     }

@@ -11,7 +11,7 @@ pub use culprits::without;
 
 use crate::model::facts::{Available, Client, Difference, Ending, Facts, Loader, Make, Registration, Symptom};
 use crate::model::listing::{Platform, device_count};
-use crate::model::process::{LibraryId, Moment, Process, Variables, file_name};
+use crate::model::process::{LibraryId, Process, RunStage, Variables, file_name};
 use crate::replica::Replica;
 use crate::watch::Run;
 use anyhow::Result;
@@ -35,7 +35,7 @@ pub fn facts(context: &Context, run: Run) -> Result<Facts> {
         programs(&run).filter(|(_, process)| process.called.is_none() && process.driver_users.is_empty())
     {
         let ending = is_main(&run, process).then_some(run.ending);
-        facts.bystanders.push(others::bystander(name_of(process), process, ending));
+        facts.idle_processes.push(others::idle_process(name_of(process), process, ending));
     }
     clients.iter_mut().for_each(|client| client.lost = lost(&facts, client));
     clients.sort_by_key(|client| client.lost.is_empty() && failure(&facts, client).is_none());
@@ -141,7 +141,7 @@ fn client(run: &Run, index: usize, (loader_library, loader): (LibraryId, Loader)
         name: name_of(process),
         process: process.clone(),
         is_main: is_main(run, process),
-        opens_loader_itself: !loader.is_static && !is_linked && library.moment != Moment::BeforeMain,
+        opens_loader_itself: !loader.is_static && !is_linked && library.moment != RunStage::BeforeMain,
         loader,
         loader_library,
         changed_variables: variables::changed(&run.processes, index, &std::env::vars_os().collect::<Variables>()),

@@ -2,7 +2,7 @@
 
 use super::binary::{Binary, Symbols, excerpts};
 use super::loaders::has_loaders_name;
-use crate::model::facts::{Bystander, Ending, Foreign, Obstacle, Unwatched};
+use crate::model::facts::{Ending, Foreign, IdleProcess, Obstacle, Unwatched};
 use crate::model::process::{Process, file_name};
 use crate::watch::Exec;
 use probe::Context;
@@ -36,13 +36,13 @@ const LAUNCHERS: [&str; 19] = [
     "systemd-run",
 ];
 
-pub fn bystander(name: String, process: &Process, ending: Option<Ending>) -> Bystander {
+pub fn idle_process(name: String, process: &Process, ending: Option<Ending>) -> IdleProcess {
     let libraries = &process.libraries;
     let idle_loader = libraries.iter().find(|it| it.has_entry_points && has_loaders_name(&it.path)).map(|it| &it.path);
     let not_found = process.not_found.iter().map(|request| request.name.clone());
     let has_loaded = |start: &str| libraries.iter().any(|library| file_name(&library.path).starts_with(start));
     let loaders_not_found = not_found.clone().filter(|name| has_loaders_name(name) && idle_loader.is_none());
-    Bystander {
+    IdleProcess {
         name,
         idle_loader: idle_loader.cloned(),
         missing_functions: idle_loader.map(|loader| missing_functions(process, loader, ending)).unwrap_or_default(),

@@ -19,7 +19,7 @@ pub struct Facts {
     /// How many more kinds of them there were.
     pub clients_left_out: usize,
     /// All others.
-    pub bystanders: Vec<Bystander>,
+    pub idle_processes: Vec<IdleProcess>,
     pub unwatched: Vec<Unwatched>,
 }
 
@@ -166,7 +166,7 @@ pub struct Shadowed {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Bystander {
+pub struct IdleProcess {
     pub name: String,
     /// One that it has loaded, and never called.
     pub idle_loader: Option<PathBuf>,

@@ -59,7 +59,7 @@ pub struct Library {
     pub base: u64,
     /// Whether it is a loader or a driver.
     pub has_entry_points: bool,
-    pub moment: Moment,
+    pub moment: RunStage,
     /// Whether it was loaded inside a call of OpenCL.
     pub is_loaded_in_call: bool,
     /// Before the process's end. The linker also closes a library that it cannot link.
@@ -82,7 +82,7 @@ pub enum SearchRule {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Moment {
+pub enum RunStage {
     #[default]
     BeforeMain,
     BeforeOpenCl,

@@ -2,7 +2,7 @@
 
 use super::format;
 use crate::model::listing::{Device, PlatformName};
-use crate::model::process::{Binding, DeviceQuery, Library, LibraryId, Moment, Process, Request, SearchRule};
+use crate::model::process::{Binding, DeviceQuery, Library, LibraryId, Process, Request, RunStage, SearchRule};
 use discovery::os::path_from_bytes;
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -226,9 +226,9 @@ impl Image {
             base: record.number(2) as u64,
             has_entry_points: record.number(4) != 0,
             moment: match (self.environments, process.has_reached_main) {
-                (2.., _) => Moment::Later,
-                (_, true) => Moment::BeforeOpenCl,
-                (_, false) => Moment::BeforeMain,
+                (2.., _) => RunStage::Later,
+                (_, true) => RunStage::BeforeOpenCl,
+                (_, false) => RunStage::BeforeMain,
             },
             is_loaded_in_call: self.open_calls.contains_key(&record.thread),
             is_closed: false,
