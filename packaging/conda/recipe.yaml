@@ -57,6 +57,9 @@ outputs:
         - make install-tools PREFIX="$PREFIX"
         # ocl-icd has a command of this name, and the tools must install beside it.
         - rm -f "$PREFIX/bin/cllayerinfo" "$PREFIX/share/man/man1/cllayerinfo.1"
+      dynamic_linking:
+        # Not the empty library for 32-bit children, which has nothing for patchelf to change.
+        binary_relocation: [bin/*, lib/ocl-loader/*.so*]
     requirements:
       build:
         - ${{ compiler("rust") }}
