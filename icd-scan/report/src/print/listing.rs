@@ -39,14 +39,6 @@ pub fn platforms(facts: &Facts) -> Vec<json::Platform> {
         for full in &unfiltered {
             listed.push(describe(facts, full.platform, devices(facts, &[], Some(full), Some(&[]))));
         }
-        // A platform with no device is hidden even by `all`.
-        for (id, plugin) in
-            facts.plugins.iter().enumerate().filter(|(_, plugin)| plugin.is_loaded && plugin.repeats.is_none())
-        {
-            for platform in plugin.platforms_alone().iter().filter(|platform| platform.devices.is_empty()) {
-                listed.push(describe(facts, &Platform { plugin: Some(id), ..platform.clone() }, Vec::new()));
-            }
-        }
     }
     listed
 }

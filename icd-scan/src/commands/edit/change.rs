@@ -95,7 +95,8 @@ pub fn enable(context: &Context, switch: &Switch, outcome: &mut Outcome) -> Resu
         let settings = scope.reread(context).settings;
         if matches.disabled_by(&settings, &scope).iter().any(|(list, _)| matches!(list.source, Source::Entry(..))) {
             outcome.note(format!("it stays disabled{}", for_whom(&scope)));
-            outcome.offer("to lift that", command(&format!("enable{}", scope.options()), pattern.as_str()));
+            let step = command(&format!("enable{}", scope.options()), pattern.as_str());
+            outcome.offer(format!("to enable it{} too", for_whom(&scope)), step);
         }
     }
     other_loader::note(context, outcome, "ignores loader.json").map(drop)

@@ -119,6 +119,9 @@ fn devices_keep_their_numbers_whatever_is_hidden(world: &World) {
     assert_eq!(preview(&["--select", "a,b"]), ["a 0+", "b 1+ 2+ 3+"]);
     world.write("config/OpenCL/loader.json", r#"{"disable": ["a"]}"#);
     assert_eq!(preview(&["--enable", "a"]), ["b 0+ 1+ 2+", "a 3+"]);
+    // Any choice hides a platform that has no device.
+    world.install(Script::new("empty").counting(0, 0));
+    assert_eq!(preview(&["--devices", "all"]), ["b 0+ 1+ 2+", "empty "]);
 }
 
 fn a_program_gets_its_own_settings_and_its_own_loader(world: &World) {
