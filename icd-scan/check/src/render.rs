@@ -49,7 +49,12 @@ pub fn results(results: &Results, shows_all: bool) -> Page {
         page.line(&[(BAD, &format!("The baseline has the driver {name}, which is no longer registered."))]);
     }
     for waiver in &results.unused_waivers {
-        page.line(&[(DOUBTFUL, &format!("The waiver {waiver} matches no finding, so it can be removed."))]);
+        let upshot = if results.untested_waivers.contains(waiver) {
+            "but not all of its rules have run"
+        } else {
+            "so it can be removed"
+        };
+        page.line(&[(DOUBTFUL, &format!("The waiver {waiver} matches no finding, {upshot}."))]);
     }
     page
 }

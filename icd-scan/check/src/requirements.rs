@@ -40,7 +40,9 @@ fn by_default(driver: &DriverResults, policy: &Policy) -> Vec<(&'static str, Str
     let allows_no_device = policy.allows_no_device || known.is_some_and(|known| known.devices == 0);
     let mut unmet = Vec::new();
     if driver.device_count == Some(0) && !allows_no_device {
-        unmet.push(("device", format!("{NO_DEVICE}; give --allow-no-device if that is expected")));
+        // A driver that fails a rule has not shown that it would have none.
+        let hint = if driver.count(Status::Error) == 0 { "; give --allow-no-device if that is expected" } else { "" };
+        unmet.push(("device", format!("{NO_DEVICE}{hint}")));
     }
     if driver.count(Status::Skipped) == driver.rules.len() && !policy.allows_all_skipped {
         unmet.push(("any-rule", "every rule was skipped; give --allow-all-skipped if that is expected".into()));

@@ -4,7 +4,7 @@ use crate::findings::{self, Finding};
 use crate::policy::Policy;
 use crate::requirements::{self, Unmet};
 use crate::rule::{Rule, Severity};
-use crate::{coverage::Coverage, rule_log::RuleLog};
+use crate::{coverage::Coverage, rule_log::RuleLog, rules};
 use discovery::Candidate;
 use serde::Serialize;
 
@@ -24,6 +24,9 @@ pub struct Results {
     pub drivers: Vec<DriverResults>,
     /// Those whose rules were chosen, and that cover no finding.
     pub unused_waivers: Vec<String>,
+    /// Those that name a rule which was skipped or not chosen, so that a fuller run may need them.
+    #[serde(skip)]
+    pub untested_waivers: Vec<String>,
     /// Those that the baseline has, and that are no longer registered.
     pub missing_drivers: Vec<String>,
     #[serde(skip)]
@@ -85,8 +88,15 @@ impl Results {
     /// `has_all` says that the run was to cover every registered driver.
     pub fn new(drivers: Vec<DriverResults>, policy: &Policy, has_all: bool) -> Self {
         let findings = || drivers.iter().flat_map(|driver| &driver.rules).flat_map(|result| &result.findings);
-        let mut unused_waivers = Vec::new();
+        let has_run = |rule: &Rule| {
+            let is_it = |result: &RuleResult| result.rule.id == rule.id && result.status != Status::Skipped;
+            drivers.iter().all(|driver| driver.rules.iter().any(is_it))
+        };
+        let (mut unused_waivers, mut untested_waivers) = (Vec::new(), Vec::new());
         for waiver in &policy.waivers {
+            if rules::all().any(|rule| rule.is_named_by(&waiver.rules) && !has_run(rule)) {
+                untested_waivers.push(waiver.text.clone());
+            }
             let had_its_chance = policy.chosen.iter().any(|rule| rule.is_named_by(&waiver.rules));
             if had_its_chance && !findings().any(|finding| finding.waived_by.contains(&waiver.text)) {
                 unused_waivers.push(waiver.text.clone());
@@ -101,6 +111,7 @@ impl Results {
             passed: false,
             drivers,
             unused_waivers,
+            untested_waivers,
             missing_drivers,
             denies_warnings,
         };

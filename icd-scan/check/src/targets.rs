@@ -63,7 +63,7 @@ fn resolve(context: &Context, argument: &Path) -> Result<Vec<Candidate>> {
         return Ok(vec![candidate]);
     }
     if is_bare_name(argument) && !argument.is_file() {
-        for search in [context.drivers(), context.registered_drivers()] {
+        for search in [context.drivers(), context.without_steering().drivers()] {
             let found = named(search, &Pattern::list(&text));
             if !found.is_empty() {
                 return Ok(found);

@@ -115,11 +115,7 @@ impl Scope {
 
     /// What is registered, whatever this shell's variables narrow it to.
     pub fn registered(&self, context: &Context) -> Vec<Candidate> {
-        let mut changes = Variables::default();
-        for name in environment::STEERING {
-            changes.unset(name);
-        }
-        self.found(&context.with_changes(&changes))
+        self.found(&context.without_steering())
     }
 
     /// Both of those. Most are in it twice.

@@ -1,6 +1,6 @@
 //! What every subcommand works from.
 
-use crate::child::{Runner, Variables};
+use crate::child::{NOWHERE, Runner, Variables};
 use crate::installed;
 use discovery::Search;
 use discovery::settings::{Environment, Settings, environment};
@@ -68,13 +68,18 @@ impl Context {
         discovery::drivers(&self.settings, &|| self.loader.clone())
     }
 
-    /// What is registered, whatever this shell's variables narrow it to.
-    pub fn registered_drivers(&self) -> Search {
+    /// With none of this shell's variables for the loader.
+    pub fn without_steering(&self) -> Context {
         let mut changes = Variables::default();
         for name in environment::STEERING {
             changes.unset(name);
         }
-        self.with_changes(&changes).drivers()
+        self.with_changes(&changes)
+    }
+
+    /// As a user sees the machine who has no configuration of their own.
+    pub fn without_own_configuration(&self) -> Context {
+        self.with_variables(&[(if cfg!(windows) { "APPDATA" } else { "XDG_CONFIG_HOME" }, NOWHERE)])
     }
 }
 

@@ -8,10 +8,11 @@ use crate::model::plugin::{Plugin, Role};
 use crate::model::verdict::{Diagnosis, Verdict};
 use crate::observe::{self, scratch, scratch::ScratchConfig};
 use anyhow::Result;
+use discovery::settings::environment::{ENABLE, SELECT};
 use discovery::{Candidate, settings::Source};
 use probe::Context;
 use probe::child::Variables;
-use probe::installed::{SearchPath, is_same_file};
+use probe::installed::{SearchPath, is_ocl_loader, is_same_file};
 use std::path::{Path, PathBuf};
 
 pub struct Addition {
@@ -22,10 +23,26 @@ pub struct Addition {
     pub rivals: Vec<ConflictingDriver>,
 }
 
+impl Addition {
+    /// What two trials have shown together.
+    fn and(mut self, other: Addition) -> Addition {
+        let cannot_replace = |it: &Addition| it.harm.is_some() && it.rivals.is_empty();
+        if cannot_replace(&self) || cannot_replace(&other) {
+            self.rivals.clear();
+        } else {
+            let is_new = |rival: &ConflictingDriver| self.rivals.iter().all(|known| known.library != rival.library);
+            let more: Vec<_> = other.rivals.into_iter().filter(is_new).collect();
+            self.rivals.extend(more);
+        }
+        Addition { harm: self.harm.or(other.harm), ..self }
+    }
+}
+
 pub struct ConflictingDriver {
     /// A pattern that names it, and not the new driver.
     pub name: String,
     pub file: Option<PathBuf>,
+    library: PathBuf,
 }
 
 pub struct UnsafePlugin {
@@ -55,6 +72,26 @@ fn new_plugin(role: Role, library: &Path) -> Plugin {
 /// Tries a driver alone, and then with those that are registered. `system_name` is its name, if it is to go into
 /// the system's folder.
 pub fn try_addition(context: &Context, library: &Path, system_name: Option<&str>) -> Result<Addition> {
+    let own = try_among_drivers(context, library, system_name)?;
+    if system_name.is_none() || !matches!(own.alone.verdict, Verdict::Ok | Verdict::NoDevice) {
+        return Ok(own);
+    }
+    // There it also meets what this user has left out. Another make of loader leaves nothing out.
+    let mut of_others = context.without_steering().without_own_configuration();
+    if observe::loader_of_programs(context)?.is_some_and(|loader| !is_ocl_loader(&loader)) {
+        of_others = of_others.with_variables(&[(SELECT, "*"), (ENABLE, "*")]);
+    }
+    if loaded_libraries(&of_others) == loaded_libraries(context) {
+        return Ok(own);
+    }
+    Ok(own.and(try_among_drivers(&of_others, library, system_name)?))
+}
+
+fn loaded_libraries(context: &Context) -> Vec<PathBuf> {
+    context.drivers().candidates.into_iter().filter(|it| it.skip.is_none()).map(|it| it.library).collect()
+}
+
+fn try_among_drivers(context: &Context, library: &Path, system_name: Option<&str>) -> Result<Addition> {
     let context = &on_own_loader(context);
     let mut facts = observe::registrations(context)?;
     facts.machine = observe::machine(&facts.settings);
@@ -89,7 +126,7 @@ pub fn try_addition(context: &Context, library: &Path, system_name: Option<&str>
     let all: Vec<_> = facts.plugins.into_iter().map(|plugin| plugin.candidate).collect();
     let describe = |id: usize| {
         let file = if let Source::File(file) = &all[id].source { Some(file.clone()) } else { None };
-        ConflictingDriver { name: discovery::distinct_name(&all[id], &all), file }
+        ConflictingDriver { name: discovery::distinct_name(&all[id], &all), file, library: all[id].library.clone() }
     };
     Ok(Addition { alone, harm, rivals: left_out.into_iter().map(describe).collect() })
 }

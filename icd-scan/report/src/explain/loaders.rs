@@ -90,7 +90,10 @@ fn ignored_choices(facts: &Facts, loader: &Loader) -> Vec<Finding> {
             plugin.role == Role::Layer || plugin.device_count_alone() > 0 || plugin.death_alone().is_some();
         let severity = if has_effect { Severity::Warning } else { Severity::Note };
         let cause = format!("{skip}. But programs get another loader, {}, which ignores that", loader.path.display());
-        let remedies = [Remedy::OwnLoader, Remedy::MayLeaveOut(id, "for all programs")];
+        let count = facts.programs.devices_of(id).count();
+        let has_all_devices = count > 0 && count == facts.programs.devices().count();
+        let when = if has_all_devices { "for all programs, which then get no device" } else { "for all programs" };
+        let remedies = [Remedy::OwnLoader, Remedy::MayLeaveOut(id, when)];
         findings.push(Finding::new(severity, Verdict::OtherLoader, &plugin.name, cause).with_remedies(remedies));
     }
     findings

@@ -53,11 +53,13 @@ pub fn findings(facts: &Facts) -> Vec<Finding> {
         }
     }
     left_out::add(facts, &mut findings);
-    // With no device and nothing else to blame, the user's own choice is the cause.
-    if !facts.programs.has_usable_device() && findings.iter().all(|finding| finding.severity == Severity::Note) {
-        for finding in findings.iter_mut().filter(|it| matches!(it.kind, Verdict::Disabled | Verdict::NotSelected)) {
+    // Where no device is left and nothing has crashed, the user's own choice is the first suspect.
+    if !facts.programs.has_usable_device() && facts.programs.death().is_none() {
+        let is_choice = |finding: &Finding| matches!(finding.kind, Verdict::Disabled | Verdict::NotSelected);
+        for finding in findings.iter_mut().filter(|finding| is_choice(finding)) {
             finding.severity = Severity::Warning;
         }
+        findings.sort_by_key(|finding| !is_choice(finding));
     }
     findings.sort_by_key(|finding| finding.severity);
     findings

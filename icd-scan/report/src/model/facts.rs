@@ -18,6 +18,7 @@ pub struct Facts {
     pub program: Option<PathBuf>,
     /// What keeps settings from reaching that program, if anything does.
     pub program_kind: Option<ProgramKind>,
+    pub is_program_absent: bool,
     pub environment: Option<Environment>,
     pub plugins: Vec<Plugin>,
     pub driver_places: Vec<Place>,
@@ -58,6 +59,7 @@ impl Facts {
             variables: BTreeMap::new(),
             program: None,
             program_kind: None,
+            is_program_absent: false,
             environment: None,
             plugins: Vec::new(),
             driver_places: Vec::new(),

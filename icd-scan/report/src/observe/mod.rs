@@ -28,7 +28,7 @@ pub use identify::identify;
 pub use investigation::investigate;
 pub use loaders::of_programs as loader_of_programs;
 pub use plugins::{located, try_all_alone};
-pub use program::kind_of as program_kind;
+pub use program::{bundled_loader, kind_of as program_kind};
 pub use system::machine;
 
 use super::model::clash::Clash;
@@ -50,6 +50,7 @@ pub fn everything(context: &Context) -> Result<Facts> {
     let search_path = SearchPath::of_process();
     let mut facts = registrations(context)?;
     facts.program_kind = context.program.as_deref().and_then(program::kind_of);
+    facts.is_program_absent = context.program.as_deref().is_some_and(|it| installed::find_program(it).is_none());
     facts.machine = system::machine(&facts.settings);
     facts.closed_places = closed_places(&facts);
     facts.records = records(&facts);

@@ -109,7 +109,7 @@ pub fn icd_files_in(folder: &Path) -> Vec<PathBuf> {
 pub fn add_hidden_by_variable(context: &Context, facts: &mut Facts, search_path: &SearchPath) {
     let is_set = |name: &&str| facts.settings.environment.get(name).is_some();
     let Some(variable) = [VENDORS, VENDOR_PATH].into_iter().find(is_set) else { return };
-    for candidate in context.registered_drivers().candidates {
+    for candidate in context.without_steering().drivers().candidates {
         let plugin = located(Role::HiddenBy(variable), candidate, search_path);
         if plugin.path.as_ref().is_some_and(|path| !has_library(&facts.plugins, path)) {
             facts.plugins.push(plugin);

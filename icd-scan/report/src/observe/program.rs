@@ -23,7 +23,8 @@ pub fn kind_of(program: &Path) -> Option<ProgramKind> {
     installed::has_static_loader(&bytes).then_some(ProgramKind::StaticLoader)
 }
 
-fn bundled_loader(program: &Path) -> Option<PathBuf> {
+/// The loader that a program brings, of any make.
+pub fn bundled_loader(program: &Path) -> Option<PathBuf> {
     #[cfg(unix)]
     return installed::unix::loader_in_run_path(program);
     #[cfg(windows)]

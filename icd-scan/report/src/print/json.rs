@@ -37,6 +37,12 @@ pub struct Programs {
     pub failure: Option<String>,
     /// Whether the loader then leaves the driver out of that program's next start.
     pub recovers: bool,
+    /// Whether the named program has had that failure, so that its next start is rehearsed.
+    #[serde(skip)]
+    pub has_failed_before: bool,
+    /// Whether the named program has no file, so that only its settings were examined.
+    #[serde(skip)]
+    pub is_absent: bool,
     /// The Python or conda environment whose programs get this loader.
     pub environment: Option<String>,
     /// How many devices other programs get then. None if they have no loader.

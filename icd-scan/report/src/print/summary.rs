@@ -56,6 +56,8 @@ fn programs(facts: &Facts) -> json::Programs {
         working_devices: working.count(),
         failure: facts.programs.death().map(|death| death.text.clone()),
         recovers: facts.is_protected && facts.programs.death().is_some(),
+        has_failed_before: facts.program.is_some() && !facts.is_program_absent && !facts.records.is_empty(),
+        is_absent: facts.is_program_absent,
         environment: facts.observed_environment().map(|environment| environment.prefix.display().to_string()),
         devices_outside_environment: facts
             .outside_environment

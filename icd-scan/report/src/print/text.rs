@@ -269,6 +269,9 @@ pub fn conclusion(page: &mut Page, report: &Report) {
         _ if programs.recovers && report.settings.iter().any(|it| it.name == "rehearse" && it.value == "always") => {
             (BAD, "Programs will start without what fails, since the loader rehearses each start.".into())
         }
+        _ if programs.recovers && programs.has_failed_before => {
+            (BAD, "The program has failed once, and now starts without what fails.".into())
+        }
         _ if programs.recovers => (BAD, "Programs will crash or hang once, and then start without what fails.".into()),
         _ if programs.failure.is_some() => (BAD, "Programs will crash or hang before they reach a device.".into()),
         0 if listed > 0 => {
@@ -277,6 +280,10 @@ pub fn conclusion(page: &mut Page, report: &Report) {
         0 => (BAD, "Programs will find no usable device.".into()),
         count => (GOOD, format!("Programs will find {}.", counted(count, "usable device"))),
     };
+    if let Some(program) = programs.program.as_ref().filter(|_| programs.is_absent) {
+        let text = format!("{program} was not found, so the report has its settings, and the usual loader.");
+        page.paragraph(&[], DOUBTFUL, &text);
+    }
     match (report.usable, programs.usable) {
         (true, false) => page.plain("Under `icd-scan run`, a program would find a usable device."),
         (false, true) => page.plain("Under `icd-scan run`, a program would find no usable device."),

@@ -47,7 +47,12 @@ pub fn disable(context: &Context, switch: &Switch, outcome: &mut Outcome) -> Res
     }
     let changed = switches::disable(context, name, &scope)?;
     let matches = record(context, outcome, name, &scope, &changed)?;
-    outcome.say(format!("Disabled {}{} in {}.", matches.pattern, for_whom(&scope), changed.file.display()));
+    let (pattern, whom, file) = (&matches.pattern, for_whom(&scope), changed.file.display());
+    if changed.has_changed {
+        outcome.say(format!("Disabled {pattern}{whom} in {file}."));
+    } else {
+        outcome.say(format!("{pattern} is disabled{whom} already, in {file}."));
+    }
 
     if !scope.is_of_another_user(&context.settings) {
         note_if_unknown(context, outcome, &matches, &scope)?;
@@ -61,7 +66,7 @@ pub fn disable(context: &Context, switch: &Switch, outcome: &mut Outcome) -> Res
             }
         }
     }
-    if other_loader::note(context, outcome, "ignores loader.json")? && scope.program.is_none() {
+    if other_loader::note_on_settings(context, outcome, &scope)? && scope.program.is_none() {
         other_loader::offer_to_remove(outcome, &matches.named, &scope);
     }
     Ok(())
@@ -99,7 +104,7 @@ pub fn enable(context: &Context, switch: &Switch, outcome: &mut Outcome) -> Resu
             outcome.offer(format!("to enable it{} too", for_whom(&scope)), step);
         }
     }
-    other_loader::note(context, outcome, "ignores loader.json").map(drop)
+    other_loader::note_on_settings(context, outcome, &scope).map(drop)
 }
 
 fn record(context: &Context, outcome: &mut Outcome, name: &str, scope: &Scope, changed: &Changed) -> Result<Matches> {

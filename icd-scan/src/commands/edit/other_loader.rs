@@ -23,6 +23,15 @@ pub fn note(context: &Context, outcome: &mut Outcome, shortcoming: &str) -> Resu
     Ok(true)
 }
 
+/// The same for an edit of `loader.json`, which does reach a program that brings this project's loader.
+pub fn note_on_settings(context: &Context, outcome: &mut Outcome, scope: &Scope) -> Result<bool> {
+    let bundled = scope.program.as_ref().and_then(|program| report::bundled_loader(program.as_ref()));
+    if bundled.is_some_and(|loader| installed::is_ocl_loader(&loader)) {
+        return Ok(false);
+    }
+    note(context, outcome, "ignores loader.json")
+}
+
 pub fn offer_to_remove(outcome: &mut Outcome, named: &[Candidate], scope: &Scope) {
     let for_all = Scope { is_system: true, is_layer: scope.is_layer, program: None };
     let mut names = Vec::new();

@@ -7,7 +7,7 @@ mod step;
 use crate::arguments::Fix;
 use anyhow::Result;
 use print::Printer;
-use probe::{Context, child::NOWHERE, child::Variables};
+use probe::{Context, child::Variables};
 use report::{Examination, Goal, Step};
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
@@ -18,7 +18,7 @@ const MOST_ROUNDS: usize = 3;
 
 pub fn command(context: &Context, fix: &Fix) -> Result<ExitCode> {
     // The system's configuration must serve those who have none of their own.
-    let without_own = context.with_variables(&[(if cfg!(windows) { "APPDATA" } else { "XDG_CONFIG_HOME" }, NOWHERE)]);
+    let without_own = context.without_own_configuration();
     let context = if fix.system { &without_own } else { context };
     // A driver that the loader would still wait for is slow, and must not be given up as hung.
     let mut context = context.with_changes(&Variables::default());

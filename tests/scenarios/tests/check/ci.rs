@@ -105,7 +105,9 @@ fn a_waiver_that_matches_nothing_is_reported(world: &World) {
         ["--only", "table.*", "--waive", "table.core:clFlush,table.core:clFinish,table.binding,kernel.runs"];
     assert_eq!(results(world, &arguments, 0)["unused_waivers"], json!(["table.core:clFinish", "table.binding"]));
     let text = scan(world, &[&["check"], &arguments[..]].concat()).expect_code(0).stdout;
-    assert_contains(&text, &["The waiver table.core:clFinish matches no finding"]);
+    assert_contains(&text, &["The waiver table.core:clFinish matches no finding, so it can be removed"]);
+    let text = scan(world, &["check", "--only", "table.binding", "--waive", "table.*:clFlush"]).expect_code(0).stdout;
+    assert_contains(&text, &["matches no finding, but not all of its rules have run"]);
 }
 
 fn one_job_opens_the_driver_in_one_process_at_a_time(world: &World) {

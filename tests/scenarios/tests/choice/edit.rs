@@ -304,6 +304,10 @@ fn edits_say_when_programs_get_another_loader(world: &World) {
             }
         }
     }
+    // Its run path leads to this project's loader.
+    let host = world.unset("LD_LIBRARY_PATH").program("host", &[]);
+    let note = scan(world, &["disable", "--program", host.to_str().unwrap(), "libmine"]).expect_code(0).stderr;
+    assert!(!note.contains("will not notice"), "{note}");
 }
 
 /// Runs a script where this world's folder `system` stands in for `/etc/OpenCL`.

@@ -136,6 +136,7 @@ fn a_program_gets_its_own_settings_and_its_own_loader(world: &World) {
     assert_problem(&report, "a", "disabled", "for `ho*`", "icd-scan enable --program='ho*' a");
     let other = scan(on_own_loader(world), &["--json", "--program", "other"]).json();
     assert_eq!(column(&other["platforms"], "name"), ["a", "b"]);
+    assert_contains(&scan(world, &["--program", "./other"]).stdout, &["./other was not found"]);
 }
 
 fn the_text_fits_80_columns_and_leads_with_the_problems(world: &World) {

@@ -14,6 +14,7 @@ scenarios![
     a_driver_that_fails_in_one_program_only_is_shown,
     a_driver_that_is_not_chosen_names_the_setting_and_is_not_opened,
     files_and_places_that_are_passed_over_are_explained,
+    a_choice_that_leaves_only_a_driver_without_devices_is_blamed,
     faults_in_settings_are_named,
     a_broken_layer_is_explained,
     an_unregistered_driver_is_found_and_its_fix_works,
@@ -108,6 +109,8 @@ fn what_the_loader_leaves_out_is_shown_and_a_trial_leaves_no_mark(world: &World)
     assert_eq!(Command::new("find").args(["runtime", "-type", "f"]).ok(), "");
     assert_eq!((Command::new(&host).run().code, world.names()), (None, vec!["good".into()]));
 
+    let text = scan(world, &["--program", host.to_str().unwrap()]).stdout;
+    assert_contains(&text, &["The program has failed once, and now starts without what fails."]);
     let report = report(world, 1);
     assert_problem(&report, "bad", "crash", &format!("The loader leaves bad out of {}", host.display()), "disable bad");
     assert_eq!(row(&report["drivers"], "name", "bad")["left_out_of"], serde_json::json!([host]));
@@ -169,6 +172,14 @@ fn files_and_places_that_are_passed_over_are_explained(world: &World) {
         "writable by everyone",
         "chmod go-w",
     );
+}
+
+fn a_choice_that_leaves_only_a_driver_without_devices_is_blamed(world: &World) {
+    on_own_loader(world).install(Script::new("a").counting(0, 0));
+    world.install(Script::new("b"));
+    scan(world, &["disable", "b"]).expect_code(0);
+    let problem = &report(world, 1)["problems"][0];
+    assert_eq!((&problem["severity"], &problem["fix"]), (&"warning".into(), &"icd-scan enable b".into()));
 }
 
 fn faults_in_settings_are_named(world: &World) {

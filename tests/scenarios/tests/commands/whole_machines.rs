@@ -11,6 +11,7 @@ scenarios![
     fix_registers_a_driver_where_debians_loader_looks: MOUNTS & DEBIAN_LOADER,
     a_crash_under_debians_loader_is_mended_and_the_undo_works: MOUNTS & DEBIAN_LOADER,
     edits_that_debians_loader_ignores_are_named: MOUNTS & DEBIAN_LOADER,
+    a_driver_for_all_is_tried_beside_those_that_are_disabled: MOUNTS & DEBIAN_LOADER,
     a_file_that_debians_loader_cannot_read_is_rewritten: MOUNTS & DEBIAN_LOADER,
     trials_load_drivers_in_the_order_of_debians_loader: MOUNTS & DEBIAN_LOADER,
     a_driver_of_nixos_is_kept_across_an_upgrade: MOUNTS,
@@ -117,6 +118,22 @@ fn edits_that_debians_loader_ignores_are_named(world: &World) {
     assert!(world.names().contains(&"mine".into()));
     let preview = scan(world, &["--json", "--select", "mine"]).expect_code(0).json();
     assert_eq!(column(&preview["platforms"], "name"), ["mine"]);
+}
+
+fn a_driver_for_all_is_tried_beside_those_that_are_disabled(world: &World) {
+    let machine = Machine::bare(world);
+    machine.register("old", world.mock(gpu("old").at("load", Act::Clash)));
+    let new = world.mock(gpu("new").at("load", Act::Clash));
+    let new = new.to_str().unwrap();
+    scan(world, &["add", "--replace", new]).expect_code(0);
+    assert_contains(&scan(world, &["add", "--system", new]).expect_code(1).stderr, &["to replace old with it"]);
+
+    machine.use_debians_loader();
+    assert_problem(&report(world, 0), "old", "other_loader", "ignores that", "which then get no device");
+    scan(world, &["disable", "--system", "old"]).expect_code(0);
+    scan(world, &["add", "--system", new]).expect_code(1);
+    scan(world, &["add", "--system", "--replace", new]).expect_code(0);
+    assert_eq!(world.names(), ["new"]);
 }
 
 fn a_file_that_debians_loader_cannot_read_is_rewritten(world: &World) {
