@@ -4,7 +4,7 @@ use crate::layout::{Field, Kind, Layout};
 use crate::protocol::Difference;
 use captures::Image;
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeSet, str::FromStr};
+use std::{collections::BTreeSet, fmt, str::FromStr};
 
 /// How far two floats may lie apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,14 @@ impl FromStr for Tolerance {
             }
             None => Tolerance { relative: Some(number(text)?), absolute: None },
         })
+    }
+}
+
+/// As `--tolerance` takes it.
+impl fmt::Display for Tolerance {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let numbers: Vec<_> = self.relative.iter().chain(&self.absolute).map(|number| format!("{number:e}")).collect();
+        f.write_str(&numbers.join(","))
     }
 }
 

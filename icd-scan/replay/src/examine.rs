@@ -9,6 +9,7 @@ use crate::uses;
 use anyhow::{Context as _, Result};
 use captures::{Capture, Device, Kept};
 use probe::Context;
+use probe::installed::{SearchPath, is_same_file};
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -117,6 +118,14 @@ pub fn examine<'a>(
     }
 
     let mut ran: Vec<_> = examined.iter_mut().filter(|it| it.record.skipped.is_none() && !has_failed(it)).collect();
+    for it in &mut ran {
+        let first = plan.device.as_ref().unwrap_or(&it.kept.launch.device);
+        if plan.compare_on.as_ref().is_some_and(|second| is_same_device(first, second)) {
+            let reason = "--compare names the device that it ran on";
+            it.comparison = Some(Record::skipped(Skipped::Because(reason.into())));
+        }
+    }
+    ran.retain(|it| it.comparison.is_none());
     let kept: Vec<_> = ran.iter().map(|it| it.kept).collect();
     let task = Task::Compare(plan.tolerance);
     if let Some(device) = &plan.compare_on {
@@ -136,8 +145,14 @@ pub fn name_of_device(context: &Context, device: &Device) -> Result<Result<Strin
     Ok(if let Some(Skipped::Because(reason)) = skipped { Err(reason) } else { Ok(names.pop().unwrap_or_default()) })
 }
 
+fn is_same_device(one: &Device, other: &Device) -> bool {
+    let file = |device: &Device| SearchPath::of_process().resolve(device.library.as_ref());
+    let is_same_driver = || file(one).zip(file(other)).is_some_and(|(one, other)| is_same_file(&one, &other));
+    one.name == other.name && one.uuid == other.uuid && is_same_driver()
+}
+
 /// Whether it gave no result.
-fn has_failed(examined: &Examined) -> bool {
+pub(crate) fn has_failed(examined: &Examined) -> bool {
     use crate::protocol::Experiment::Plain;
     examined.record.faults.iter().any(|fault| matches!(fault, Fault::Crashes(Plain, _) | Fault::Hangs(Plain, _)))
 }
@@ -197,6 +212,15 @@ fn simulate(
             simulations.push((index, simulation));
             if is_enough && request.time_per_kernel.is_some() {
                 break;
+            }
+        }
+        if simulations.iter().all(|(_, simulation)| simulation.reports.is_empty()) {
+            let count = if request.time_per_kernel.is_some() { 1 } else { usize::MAX };
+            let faultless = simulations.iter_mut().filter(|(index, _)| examined[*index].record.faults.is_empty());
+            for (index, simulation) in faultless.take(count) {
+                let kept = examined[*index].kept;
+                simulator::seek_unset_variables(&context.children, request, library, kept, &unit, simulation)
+                    .context("cannot run Oclgrind")?;
             }
         }
         Ok(simulations)

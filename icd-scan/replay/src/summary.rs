@@ -1,6 +1,6 @@
 //! Says what was examined and with what, and names all that was not.
 
-use crate::examine::{Examined, Plan};
+use crate::examine::{Examined, Plan, has_failed};
 use crate::protocol::{Coverage, Skipped};
 use crate::schedule::Record;
 use crate::text::{counted, grouped};
@@ -102,6 +102,9 @@ impl Summary {
             if summary.add_record(if plan.checks { "checked" } else { "run" }, kernel, &it.record) {
                 summary.checked_launches += u64::from(plan.checks);
                 summary.devices.insert(it.device.clone());
+                if has_failed(it) {
+                    summary.add_gap("judged in full", kernel, 1, "it gave no result to examine", false);
+                }
                 if it.comparison.as_ref().is_none_or(|record| record.skipped.is_none()) {
                     summary.run.insert(kernel.clone());
                 }

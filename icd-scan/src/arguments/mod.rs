@@ -66,7 +66,7 @@ pub struct Options {
     /// The loader to report on or to run with, in place of the usual one
     #[arg(long, global = true, value_name = "PATH", value_hint = ValueHint::FilePath)]
     pub loader: Option<PathBuf>,
-    /// How long a driver or a layer may take before it counts as hung [default: 20]
+    /// How long a driver, a layer or a replayed kernel may take before it counts as hung [default: 20]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
 }

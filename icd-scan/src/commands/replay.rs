@@ -40,7 +40,7 @@ pub fn command(context: &Context, options: &Replay) -> Result<ExitCode> {
     for launch in examined.iter().filter(|_| !options.json) {
         print_launch(launch)?;
     }
-    for (mut finding, launch) in kernels::findings(&examined, &plan, None) {
+    for (mut finding, launch) in kernels::findings(&examined, &plan, &options.launches, None) {
         let stack = ready.iter().zip(&stacks).find(|(other, _)| other.folder == launch.folder);
         finding.frames = stack.and_then(|(_, frames)| frames.clone()).unwrap_or_default();
         findings.report(finding);

@@ -44,6 +44,11 @@ static const char *const SOURCE =
     "    barrier(CLK_LOCAL_MEM_FENCE);\n"
     "    data[get_global_id(0)] = other;\n"
     "}\n"
+    "kernel void maybe(global int *data) {\n"
+    "    int step;\n"
+    "    if (data[1] < 0) step = 1;\n"
+    "    data[0] = step;\n"
+    "}\n"
     "kernel void leap(global int *data) { data[(long)data[0] << 40] = 1; }\n"
     "kernel void spin(global volatile int *flag) { while (*flag) {} }\n";
 
@@ -68,6 +73,7 @@ static void for_the_simulator(void) {
     LAUNCH(with("leave", filled(256), NULL), 64, 8);
     LAUNCH(with("unset", filled(8), NULL), 1, 0);
     LAUNCH(with("swap", filled(256), NULL), 64, 8);
+    LAUNCH(with("maybe", filled(8), NULL), 1, 0);
 }
 
 int main(int count, char **words) {

@@ -55,6 +55,8 @@ impl<'a> Words<'a, '_> {
                 let has_images = self.launch.memory.iter().any(|memory| memory.image.is_some());
                 let (noun, memory) = match space {
                     "global" if has_images => ("image or array", "an image or a constant array".into()),
+                    // The compiler also puts a private array of constants there.
+                    "global" => ("array", "its memory".into()),
                     _ => ("array", format!("its {memory}")),
                 };
                 let line = format!("It {did} {} outside the {noun} that it meant.", counted(report.size, "byte"));

@@ -18,6 +18,8 @@ use std::time::Duration;
 /// Oclgrind's race detector takes 50 to 100 bytes for each byte of global memory.
 const MOST_BYTES_FOR_RACES: usize = 16 << 20;
 const MOST_REPORTS: usize = 20_000;
+const TIME_LIMIT: Duration = Duration::from_secs(5);
+const CANNOT_FOLLOW: &str = "Oclgrind could not follow uninitialised values";
 
 /// Its driver, which distributions do not register, beside the `oclgrind` of the search path.
 pub fn find_oclgrind() -> Option<PathBuf> {
@@ -59,11 +61,9 @@ pub fn simulate(
     });
     let insists = faults.iter().any(|fault| !matches!(fault, Fault::Hangs(..) | Fault::WritesReadOnly(_)));
     let request = Request {
-        launches: vec![kept.folder.clone().into()],
-        device: captures::Device { library: library.to_string_lossy().into_owned(), ..<_>::default() },
         task: Task::Simulate { insists, unwritten },
-        limit: Duration::from_secs(if insists { 10 } else { 5 }),
-        ..request.clone()
+        limit: if insists { 2 * TIME_LIMIT } else { TIME_LIMIT },
+        ..request_for(request, library, kept)
     };
     let finds_races = launch.memory.iter().map(|memory| memory.size).sum::<usize>() <= MOST_BYTES_FOR_RACES;
 
@@ -71,7 +71,7 @@ pub fn simulate(
     if failure(&record, &reports).is_some() && !record.has_hung() && !record.addresses.is_empty() {
         // The tracking of uninitialised values knows fewer instructions than the rest of Oclgrind.
         (record, reports) = run(runner, &request, finds_races, false)?;
-        record.limits.insert("Oclgrind could not follow uninitialised values".into());
+        record.limits.insert(CANNOT_FOLLOW.into());
     }
     if let Some(reason) = failure(&record, &reports) {
         (record.skipped, record.coverage) = (Some(Skipped::Because(reason)), None);
@@ -96,27 +96,67 @@ pub fn simulate(
         let is_unsteady = faults.iter().any(|fault| matches!(fault, Fault::UnwrittenLocal(_) | Fault::Varies(_)));
         let has_images = launch.memory.iter().any(|memory| memory.image.is_some());
         let is_confirmed = is_unsteady && uses.local_memory && !has_images;
-        reports.extend(if is_confirmed { Some(first) } else { confirm_uninitialised(runner, &request, uses)? });
+        reports.extend(if is_confirmed {
+            Some(first)
+        } else {
+            find_uninitialised(runner, &request, uses, &mut record)?
+        });
     }
     if uses.groups && reports.iter().any(Report::is_race) {
         mark_missing_flags(runner, &request, record.coverage, &mut reports)?;
     }
+    add_source(&mut reports, unit);
+    Ok(Simulation { record, reports })
+}
+
+/// The optimiser replaces a variable that may be unset with any value that suits it, and so hides the fault. This
+/// looks again without it, at a launch in which nothing was found.
+pub fn seek_unset_variables(
+    runner: &Runner,
+    request: &Request,
+    library: &Path,
+    kept: &Kept,
+    unit: &Unit,
+    simulation: &mut Simulation,
+) -> Result<()> {
+    let Simulation { record, reports } = simulation;
+    if record.skipped.is_none() && !record.limits.contains(CANNOT_FOLLOW) {
+        let uses = Uses::of(unit, &kept.launch.kernel);
+        reports.extend(find_uninitialised(runner, &request_for(request, library, kept), uses, record)?);
+        add_source(reports, unit);
+    }
+    Ok(())
+}
+
+fn request_for(request: &Request, library: &Path, kept: &Kept) -> Request {
+    Request {
+        launches: vec![kept.folder.clone().into()],
+        device: captures::Device { library: library.to_string_lossy().into_owned(), ..<_>::default() },
+        task: Task::Simulate { insists: false, unwritten: None },
+        limit: TIME_LIMIT,
+        ..request.clone()
+    }
+}
+
+fn add_source(reports: &mut [Report], unit: &Unit) {
     for line in reports.iter_mut().flat_map(|report| &mut report.accesses).flat_map(|access| &mut access.line) {
         line.text = unit.line(&line.file, line.line).map(str::to_owned);
     }
-    Ok(Simulation { record, reports })
 }
 
 /// Oclgrind also takes the results of some built-in functions, and what its optimiser leaves open, for uninitialised.
 /// So a report counts only if it comes without the optimiser, and goes once the variables and the memory are set.
-fn confirm_uninitialised(runner: &Runner, request: &Request, uses: Uses) -> Result<Option<Report>> {
+fn find_uninitialised(runner: &Runner, request: &Request, uses: Uses, record: &mut Record) -> Result<Option<Report>> {
     let Task::Simulate { insists, unwritten } = request.task.clone() else { return Ok(None) };
-    let uninitialised = |options: &str, unwritten| {
+    let mut uninitialised = |options: &str, unwritten| {
         let mut edit = request.edit.clone().unwrap_or_default();
         edit.options += options;
         let request = Request { edit: Some(edit), task: Task::Simulate { insists, unwritten }, ..request.clone() };
-        let (record, mut reports) = run(runner, &request, false, true)?;
-        let has_run = failure(&record, &reports).is_none();
+        let (unoptimised, mut reports) = run(runner, &request, false, true)?;
+        let has_run = failure(&unoptimised, &reports).is_none();
+        if !has_run {
+            record.limits.insert(CANNOT_FOLLOW.into());
+        }
         reports.retain(|report| report.kind == Kind::Uninitialised);
         anyhow::Ok(has_run.then(|| trusted(reports, uses)))
     };

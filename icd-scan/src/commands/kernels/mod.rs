@@ -35,17 +35,32 @@ pub fn why_no_simulator(options: &Launches) -> &'static str {
     if options.simulator.is_some() { "--simulator is none" } else { "install Oclgrind for those, and for source lines" }
 }
 
+/// The command that replays a folder, with the same comparison.
+pub fn replay_command(folder: &Path, options: &Launches) -> String {
+    let is_like_an_option = folder.as_os_str().as_encoded_bytes().starts_with(b"-");
+    let folder = if is_like_an_option { &Path::new(".").join(folder) } else { folder };
+    let mut command = terminal::command("replay", &folder.to_string_lossy());
+    if let Some(device) = &options.compare {
+        command += &format!(" --compare={}", terminal::quoted(device));
+    }
+    if let Some(tolerance) = &options.tolerance {
+        command += &format!(" --tolerance={tolerance}");
+    }
+    command
+}
+
 /// As the debug layer's findings, each with its launch. `kept_in` is the capture as the user has named it.
 pub fn findings<'a>(
     examined: &[Examined<'a>],
     plan: &Plan,
+    options: &Launches,
     kept_in: Option<&Path>,
 ) -> Vec<(Finding, &'a captures::Kept)> {
     let mut converted = Vec::new();
     for found in replay::findings(examined, plan.compare_on.as_ref().map_or("", |device| &device.name)) {
         let (launch, mut lines) = (&found.kept.launch, found.lines);
         if let Some(folder) = kept_in {
-            let command = terminal::command("replay", &folder.join(launch.name()).to_string_lossy());
+            let command = replay_command(&folder.join(launch.name()), options);
             lines.push(format!("This is launch {} of the kernel: {command}", launch.number));
         } else if launch.number > 1 || found.id == replay::DIFFERS {
             lines.push(format!("This is launch {} of the kernel.", launch.number));

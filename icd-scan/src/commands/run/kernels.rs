@@ -10,7 +10,7 @@ use probe::Context;
 use replay::{Plan, Scratch, Summary, counted, grouped};
 use std::fs;
 use std::io::{self, ErrorKind, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 use terminal::WrongUse;
@@ -115,7 +115,8 @@ impl<'a> Capturing<'a> {
             say(&format!("running {} of the launches again", grouped(ready.len() as u64)));
         }
         let examined = replay::examine(context, &capture, &ready, &self.plan, self.scratch.path())?;
-        for (finding, kept) in kernels::findings(&examined, &self.plan, self.options.capture.as_deref()) {
+        let kept_in = self.options.capture.as_deref();
+        for (finding, kept) in kernels::findings(&examined, &self.plan, &self.options.launches, kept_in) {
             session.report(finding, Some(place(kept)));
         }
         let mut summary = Summary::new(&self.plan, &kept, &examined);
@@ -127,8 +128,8 @@ impl<'a> Capturing<'a> {
         }
         let mut lines = summary.lines(kernels::why_no_simulator(&self.options.launches));
         lines.extend(late_launch_hint(&counts, &kept).filter(|_| has_failed && summary.not_sampled > 0));
-        if let Some(folder) = self.options.capture.as_deref().filter(|_| summary.launches > 0) {
-            lines.insert(0, kept_line(&summary, folder));
+        if let Some(folder) = kept_in.filter(|_| summary.launches > 0) {
+            lines.insert(0, kept_line(&summary, &kernels::replay_command(folder, &self.options.launches)));
         }
         // The summary counts errors, and none were looked for.
         if !self.options.replays() {
@@ -160,9 +161,9 @@ fn late_launch_hint(counts: &[KernelCounts], kept: &[Kept]) -> Option<String> {
     ))
 }
 
-fn kept_line(summary: &Summary, folder: &Path) -> String {
+fn kept_line(summary: &Summary, replay_command: &str) -> String {
     let (kept, all) = (grouped(summary.kept_launches), counted(summary.launches, "launch"));
-    format!("kept {kept} of {all}, with the program's data: {}", terminal::command("replay", &folder.to_string_lossy()))
+    format!("kept {kept} of {all}, with the program's data: {replay_command}")
 }
 
 fn place(kept: &Kept) -> Place {

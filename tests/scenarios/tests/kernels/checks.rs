@@ -58,9 +58,10 @@ fn the_simulator_adds_these_with_their_lines(world: &World) {
         ("leave", "kernel-barrier", "barrier(CLK_GLOBAL_MEM_FENCE);"),
         ("unset", "kernel-uninitialised", "data[0] = steps[2"),
         ("swap", "kernel-race", "Add CLK_GLOBAL_MEM_FENCE"),
+        ("maybe", "kernel-uninitialised", "data[0] = step;"),
     ];
     assert_eq!(faults(&found), expected.map(|(kernel, id, _)| (kernel, id)), "{}", ran.stderr);
-    assert_eq!([&found["errors"], &found["warnings"]], [4, 1]);
+    assert_eq!([&found["errors"], &found["warnings"]], [5, 1]);
     for (kernel, _, words) in expected {
         assert_contains(message(&found, kernel), &[words]);
     }
@@ -92,6 +93,7 @@ fn a_launch_that_kills_the_program_is_found(world: &World) {
     let (ran, found) = run(world, "--check-kernels --simulator none", "./faults crash");
     assert_eq!((faults(&found), ran.code), (vec![("leap", "kernel-crash")], None), "{}", ran.stderr);
     assert_contains(message(&found, "leap"), &["SIGSEGV"]);
+    assert_contains(&ran.stderr, &["not judged in full: 1 launch of \"leap\": it gave no result"]);
 }
 
 fn findings_obey_suppressions_and_set_the_status(world: &World) {
@@ -123,11 +125,17 @@ fn a_program_of_any_origin_is_checked(world: &World) {
 fn a_comparison_names_the_first_launch_that_differs(world: &World) {
     set_up(world, OCLGRIND, "series");
     world.register("vendors/other.icd", POCL_3.path());
-    let (ran, found) = run(world, "--select driver --compare other --capture kept", "./series");
+    let (ran, found) = run(world, "--select driver --compare other --tolerance 0.001 --capture kept", "./series");
     assert_eq!(faults(&found), [("advance", "kernel-differs")], "{}", ran.stderr);
     assert_eq!(found["findings"][0]["launch"], 4);
     let values = "In argument 0 \"state\", element 17 is 4.0 on Oclgrind Simulator, and 4.5 on ";
-    assert_contains(message(&found, "advance"), &[values, "1 of 1,000 differs", "icd-scan replay kept/advance.4"]);
+    assert_contains(message(&found, "advance"), &[values, "1 of 1,000 differs"]);
+    let (_, advice) = message(&found, "advance").split_once("icd-scan ").unwrap();
+    assert_eq!(advice, "replay kept/advance.4 --compare=other --tolerance=1e-3");
+    assert_contains(&icd_scan(world, advice).expect_code(1).stderr, &["[kernel-differs]"]);
+
+    let (ran, _) = run(world, "--select driver --compare driver --error-exitcode 9", "./series");
+    assert_contains(&ran.expect_code(9).stderr, &["--compare names the device that it ran on"]);
 
     icd_scan(world, "replay kept/advance.4 --no-checks --compare other --tolerance 0.2").expect_code(0);
     let refused = icd_scan(world, "run --compare absent -- ./series").expect_code(2);
