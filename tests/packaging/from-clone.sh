@@ -17,6 +17,10 @@ has "" make -C clone install PREFIX="$scratch/made"
 has "1 usable device" made/bin/icd-scan
 has "Loader: ocl-loader" made/bin/icd-scan run -- "$tour"
 
+echo "== The source archive passes its tests with no crates but its own"
+unpack_archive archive
+has "test result: ok" env -u OCL_ICD_VENDORS CARGO_HOME="$scratch/empty" make -C archive test
+
 skip_optimising
 echo "== pip builds the whole from git"
 python3 -m venv pip
@@ -30,7 +34,3 @@ has "0 errors" cargo/bin/icd-scan check
 has "" cargo/bin/cllayerinfo
 refuses "make install" cargo/bin/icd-scan run -- "$tour"
 has "Loader: ocl-loader" cargo/bin/icd-scan run --loader made/lib -- "$tour"
-
-echo "== The source archive passes its tests with no crates but its own"
-unpack_archive archive
-has "test result: ok" env -u OCL_ICD_VENDORS CARGO_HOME="$scratch/empty" make -C archive test
