@@ -21,7 +21,7 @@ export XDG_CACHE_HOME=$scratch/cache
 environment="$scratch/my projects/env"
 python=$environment/bin/python
 python3 -m venv "$environment"
-has "" uv pip install --native-tls --python "$python" pyopencl pocl-binary-distribution
+has "" uv pip install --system-certs --python "$python" pyopencl pocl-binary-distribution
 files() { find "$environment" -name __pycache__ -prune -o -print | sort; }
 before=$(files)
 loaders() { "$python" -c 'import pyopencl; print(*(line.split(None, 5)[5] for line in open("/proc/self/maps") if "libOpenCL" in line))'; }
