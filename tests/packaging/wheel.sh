@@ -32,6 +32,11 @@ has "" env PATH=/nonexistent "$python" -m pip install --no-index "$wheel"
 PATH=$environment/bin:$PATH
 same "the command" "$(command -v icd-scan)" "$environment/bin/icd-scan"
 same "the loaders of a plain program" "$(loaders)" "$loaders_before"
+if [[ $(python fill.py 2>&1) == *"unknown target CPU"* ]]; then
+    echo "== PyPI's PoCL does not know this processor, so Debian's takes its place"
+    refuses "older than this processor" icd-scan --json
+    echo libpocl.so.2 > "$(echo "$environment"/lib/python*/site-packages/pyopencl/.libs)/pocl.icd"
+fi
 has "1 device, sum 7000" python fill.py
 
 echo "== Each job"
