@@ -3,7 +3,8 @@
 use crate::child::{NOWHERE, Runner, Variables};
 use crate::installed;
 use discovery::Search;
-use discovery::settings::{Environment, Settings, environment};
+use discovery::settings::{Environment, Settings, Source, environment};
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
@@ -65,7 +66,20 @@ impl Context {
     }
 
     pub fn drivers(&self) -> Search {
-        discovery::drivers(&self.settings, &|| self.loader.clone())
+        self.drivers_of(self.loader.as_deref())
+    }
+
+    /// What that copy of this project's loader finds. It may read a folder twice, and each file is listed once.
+    pub fn drivers_of(&self, loader: Option<&Path>) -> Search {
+        let mut search = discovery::drivers(&self.settings, &|| loader.map(Path::to_owned));
+        let (mut folders, mut files) = (HashSet::new(), HashSet::new());
+        let is_new = |seen: &mut HashSet<PathBuf>, source: &Source| match source {
+            Source::File(path) => seen.insert(path.clone()),
+            _ => true,
+        };
+        search.places.retain(|place| is_new(&mut folders, &place.source));
+        search.candidates.retain(|candidate| is_new(&mut files, &candidate.source));
+        search
     }
 
     /// With none of this shell's variables for the loader.

@@ -95,8 +95,9 @@ pub fn registrations(context: &Context) -> Result<Facts> {
     // The folder of drivers beside a loader counts, so it matters which copy of this project's it is.
     let observed_own = loaders.observed.as_ref().filter(|loader| loader.is_ocl_loader);
     let own_file = observed_own.map(|loader| loader.path.clone()).or(context.loader.clone());
-    let settings = context.with_changes(&Variables::default()).settings;
-    let drivers = discovery::drivers(&settings, &|| own_file.clone());
+    let reread = context.with_changes(&Variables::default());
+    let drivers = reread.drivers_of(own_file.as_deref());
+    let settings = reread.settings;
     let layers = discovery::layers(&settings);
     let mut plugins = plugins::of_candidates(Role::Driver, drivers.candidates, search_path);
     plugins.extend(plugins::of_candidates(Role::Layer, layers.candidates, search_path));

@@ -103,7 +103,10 @@ pub fn platforms(page: &mut Page, report: &Report, is_verbose: bool) {
     });
     for platform in &report.platforms {
         let label = platform.number.map_or("Hidden platform".into(), |number| format!("Platform {number}"));
-        let mut about = format!("{}, from {}", shortened(&platform.name), platform.driver);
+        let mut about = shortened(&platform.name);
+        if !platform.driver.is_empty() {
+            about += &format!(", from {}", platform.driver);
+        }
         if platform.default && platform.number != Some(0) {
             about += ", the default";
         }

@@ -90,7 +90,7 @@ fn loses_a_whole_file(problem: &Problem) -> bool {
     }
 }
 
-fn refusal(cause: &str) -> anyhow::Error {
+pub fn refusal(cause: &str) -> anyhow::Error {
     WrongUse(format!("the program is not started: {cause}")).into()
 }
 

@@ -98,8 +98,12 @@ fn examine(context: &Context, run: &Run, program: &Program, unsafe_drivers: &[Pa
     let chooses = !run.selection.is_empty() || run.safe;
     let mut has_tried_drivers = run.safe;
     if context.settings.environment.is_privileged {
-        if chooses || !run.layer.is_empty() || run.needs_the_layer() {
-            complain("icd-scan: a privileged program ignores these options; run it from an ordinary shell");
+        let cause = "a privileged program ignores these options; run it from an ordinary shell";
+        if !run.selection.is_empty() {
+            return Err(choice::refusal(cause));
+        }
+        if run.safe || !run.layer.is_empty() || run.needs_the_layer() {
+            complain(&format!("icd-scan: {cause}"));
         }
     } else if context.loader.as_deref().is_some_and(installed::is_ocl_loader) {
         has_tried_drivers |= choice::examine(context, &run.selection, program, unsafe_drivers)?;

@@ -8,6 +8,7 @@ use std::process::Command;
 scenarios![
     it_speaks_for_pyopencl_in_a_virtual_environment: DEBIAN_LOADER,
     a_wheels_driver_is_registered_for_its_environment_alone: DEBIAN_LOADER,
+    a_folder_that_is_searched_twice_is_listed_once,
 ];
 
 /// An environment with a blank in its path, whose pyopencl has a loader that reads its own folder too.
@@ -43,4 +44,14 @@ fn a_wheels_driver_is_registered_for_its_environment_alone(world: &World) {
     Command::new("sh").args(["-c", first_command(&before, library.to_str().unwrap())]).ok();
     assert_eq!(std::fs::read_dir(folder).unwrap().count(), 2);
     assert_eq!(column(&report(world, 0)["platforms"], "name"), ["wheel"]);
+}
+
+/// As in an environment that holds the command too.
+fn a_folder_that_is_searched_twice_is_listed_once(world: &World) {
+    let folder = world.path("vendors");
+    world.register("vendors/gone.icd", "/where/it/was/built/libgone.so");
+    on_own_loader(world).unset("OCL_ICD_VENDORS").set("OPENCL_VENDOR_PATH", &folder);
+    world.set("OCL_ICD_EXTRA_VENDORS", &folder);
+    assert_eq!(column(&report(world, 1)["drivers"], "name"), ["gone"]);
+    assert_eq!(scan(world, &["-v"]).stdout.matches("vendors\n").count(), 1);
 }

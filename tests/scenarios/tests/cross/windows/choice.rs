@@ -61,6 +61,8 @@ fn only_an_elevated_command_edits_the_machine(world: &World) {
 
     wine.set_elevated(true);
     assert_contains(&wine.scan(&["add", &crashes]).expect_code(1).stderr, &["access violation"]);
+    let refused = wine.scan(&["run", "--disable", "a", "--", "app/platforms.exe"]).expect_code(2);
+    assert_contains(&refused.stderr, &["is not started", "ordinary shell"]);
     wine.scan(&["add", &b]).expect_code(0);
     wine.scan(&["add", "--layer", &layer]).expect_code(0);
     assert_eq!(wine.platforms(), ["a", "b"]);
