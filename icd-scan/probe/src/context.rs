@@ -82,6 +82,11 @@ impl Context {
         search
     }
 
+    /// The libraries of the drivers that this project's loader would open, in its order.
+    pub fn chosen_libraries(&self) -> Vec<PathBuf> {
+        self.drivers().candidates.into_iter().filter(|it| it.skip.is_none()).map(|it| it.library).collect()
+    }
+
     /// With none of this shell's variables for the loader.
     pub fn without_steering(&self) -> Context {
         let mut changes = Variables::default();

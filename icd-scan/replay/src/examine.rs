@@ -84,7 +84,6 @@ pub fn examine<'a>(
     // A launch that the program has waited for cannot have taken longer than the program.
     let program_time = capture.manifest.seconds.and_then(|it| Duration::try_from_secs_f64(it.min(1e6)).ok());
     let extra_time = program_time.filter(|_| !context.timeout_is_given).unwrap_or_default();
-    let drivers = context.drivers().candidates.into_iter().filter(|driver| driver.skip.is_none());
     let compares_edit = plan.edit.is_some() && plan.compare_on.is_none();
     let saves = plan.compare_on.is_some() || compares_edit;
     let request = Request {
@@ -92,7 +91,7 @@ pub fn examine<'a>(
         scratch: scratch.into(),
         launches: Vec::new(),
         device: Device::default(),
-        other_libraries: drivers.map(|driver| driver.library.into()).collect(),
+        other_libraries: context.chosen_libraries().into_iter().map(Into::into).collect(),
         edit: plan.edit.clone(),
         task: Task::Examine { times: plan.times, checks: plan.checks, saves },
         limit: context.children.timeout() + extra_time,
@@ -118,14 +117,17 @@ pub fn examine<'a>(
     }
 
     let mut ran: Vec<_> = examined.iter_mut().filter(|it| it.record.skipped.is_none() && !has_failed(it)).collect();
-    for it in &mut ran {
-        let first = plan.device.as_ref().unwrap_or(&it.kept.launch.device);
-        if plan.compare_on.as_ref().is_some_and(|second| is_same_device(first, second)) {
-            let reason = "--compare names the device that it ran on";
-            it.comparison = Some(Record::skipped(Skipped::Because(reason.into())));
+    if let Some(second) = &plan.compare_on {
+        let search_path = SearchPath::of_process();
+        for it in &mut ran {
+            let first = plan.device.as_ref().unwrap_or(&it.kept.launch.device);
+            if is_same_device(first, second, &search_path) {
+                let reason = "--compare names the device that it ran on";
+                it.comparison = Some(Record::skipped(Skipped::Because(reason.into())));
+            }
         }
+        ran.retain(|it| it.comparison.is_none());
     }
-    ran.retain(|it| it.comparison.is_none());
     let kept: Vec<_> = ran.iter().map(|it| it.kept).collect();
     let task = Task::Compare(plan.tolerance);
     if let Some(device) = &plan.compare_on {
@@ -145,8 +147,8 @@ pub fn name_of_device(context: &Context, device: &Device) -> Result<Result<Strin
     Ok(if let Some(Skipped::Because(reason)) = skipped { Err(reason) } else { Ok(names.pop().unwrap_or_default()) })
 }
 
-fn is_same_device(one: &Device, other: &Device) -> bool {
-    let file = |device: &Device| SearchPath::of_process().resolve(device.library.as_ref());
+fn is_same_device(one: &Device, other: &Device, search_path: &SearchPath) -> bool {
+    let file = |device: &Device| search_path.resolve(device.library.as_ref());
     let is_same_driver = || file(one).zip(file(other)).is_some_and(|(one, other)| is_same_file(&one, &other));
     one.name == other.name && one.uuid == other.uuid && is_same_driver()
 }

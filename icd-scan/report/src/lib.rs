@@ -22,7 +22,7 @@ pub use model::finding::{Goal, Severity};
 pub use model::offer::{Action, Step};
 pub use model::verdict::Verdict;
 pub use model::{program::ProgramKind, score::Score, vendors::is_rewritten_by_upgrades};
-pub use observe::{bundled_loader, loader_of_programs, program_kind};
+pub use observe::{bundled_loader, foreign_loader, program_kind};
 pub use print::{json::Report, text};
 pub use propose::command_of;
 pub use queries::{

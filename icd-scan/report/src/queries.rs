@@ -12,7 +12,7 @@ use discovery::settings::environment::{ENABLE, SELECT};
 use discovery::{Candidate, settings::Source};
 use probe::Context;
 use probe::child::Variables;
-use probe::installed::{SearchPath, is_ocl_loader, is_same_file};
+use probe::installed::{SearchPath, is_same_file};
 use std::path::{Path, PathBuf};
 
 pub struct Addition {
@@ -78,17 +78,13 @@ pub fn try_addition(context: &Context, library: &Path, system_name: Option<&str>
     }
     // There it also meets what this user has left out. Another make of loader leaves nothing out.
     let mut of_others = context.without_steering().without_own_configuration();
-    if observe::loader_of_programs(context)?.is_some_and(|loader| !is_ocl_loader(&loader)) {
+    if observe::foreign_loader(context)?.is_some() {
         of_others = of_others.with_variables(&[(SELECT, "*"), (ENABLE, "*")]);
     }
-    if loaded_libraries(&of_others) == loaded_libraries(context) {
+    if of_others.chosen_libraries() == context.chosen_libraries() {
         return Ok(own);
     }
     Ok(own.and(try_among_drivers(&of_others, library, system_name)?))
-}
-
-fn loaded_libraries(context: &Context) -> Vec<PathBuf> {
-    context.drivers().candidates.into_iter().filter(|it| it.skip.is_none()).map(|it| it.library).collect()
 }
 
 fn try_among_drivers(context: &Context, library: &Path, system_name: Option<&str>) -> Result<Addition> {

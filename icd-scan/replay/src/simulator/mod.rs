@@ -34,6 +34,8 @@ pub fn find_oclgrind() -> Option<PathBuf> {
 pub struct Simulation {
     pub record: Record,
     pub reports: Vec<Report>,
+    /// A suspicion of an uninitialised value has been settled, so [`seek_unset_variables`] would learn nothing.
+    had_suspicion: bool,
 }
 
 /// `request` names the capture and the edit. `faults` are those that the device has shown.
@@ -48,7 +50,7 @@ pub fn simulate(
     let launch = &kept.launch;
     if !unit.is_all_source() {
         let record = Record::skipped(Skipped::Because("it has no source".into()));
-        return Ok(Simulation { record, reports: Vec::new() });
+        return Ok(Simulation { record, ..Simulation::default() });
     }
     let unwritten = faults.iter().find_map(|fault| match fault {
         Fault::Unwritten { argument, ranges, .. } => {
@@ -91,6 +93,7 @@ pub fn simulate(
     }
     let (suspected, mut reports): (Vec<_>, Vec<_>) =
         trusted(reports, uses).into_iter().partition(|report| report.kind == Kind::Uninitialised);
+    let had_suspicion = !suspected.is_empty();
     if let Some(first) = suspected.into_iter().next() {
         // Local memory cannot be set for a second opinion, so there the device has to give one.
         let is_unsteady = faults.iter().any(|fault| matches!(fault, Fault::UnwrittenLocal(_) | Fault::Varies(_)));
@@ -106,7 +109,7 @@ pub fn simulate(
         mark_missing_flags(runner, &request, record.coverage, &mut reports)?;
     }
     add_source(&mut reports, unit);
-    Ok(Simulation { record, reports })
+    Ok(Simulation { record, reports, had_suspicion })
 }
 
 /// The optimiser replaces a variable that may be unset with any value that suits it, and so hides the fault. This
@@ -119,8 +122,8 @@ pub fn seek_unset_variables(
     unit: &Unit,
     simulation: &mut Simulation,
 ) -> Result<()> {
-    let Simulation { record, reports } = simulation;
-    if record.skipped.is_none() && !record.limits.contains(CANNOT_FOLLOW) {
+    let Simulation { record, reports, had_suspicion } = simulation;
+    if record.skipped.is_none() && !*had_suspicion && !record.limits.contains(CANNOT_FOLLOW) {
         let uses = Uses::of(unit, &kept.launch.kernel);
         reports.extend(find_uninitialised(runner, &request_for(request, library, kept), uses, record)?);
         add_source(reports, unit);

@@ -36,12 +36,12 @@ pub fn find(context: &Context, search_path: &SearchPath, of_environment: Option<
     Ok(Loaders { observed, of_programs, own, unused, unversioned, is_given: context.loader_is_given, can_run })
 }
 
-/// The loader that programs get, or that the named program gets.
-pub fn of_programs(context: &Context) -> Result<Option<PathBuf>> {
-    Ok(of_programs_with_name(context)?.map(|(path, _)| path))
+/// The loader that programs get, if it is of another make.
+pub fn foreign_loader(context: &Context) -> Result<Option<PathBuf>> {
+    Ok(of_programs_with_name(context)?.map(|(path, _)| path).filter(|path| !installed::is_ocl_loader(path)))
 }
 
-/// With the bare name that leads to it, if one does.
+/// The loader that programs get, or that the named program gets, with the bare name that leads to it, if one does.
 #[cfg(unix)]
 fn of_programs_with_name(context: &Context) -> Result<Option<(PathBuf, Option<String>)>> {
     match context.program.as_deref().and_then(installed::unix::loader_in_run_path) {

@@ -26,7 +26,7 @@ use windows as system;
 pub use environment::enter as enter_environment;
 pub use identify::identify;
 pub use investigation::investigate;
-pub use loaders::of_programs as loader_of_programs;
+pub use loaders::foreign_loader;
 pub use plugins::{located, try_all_alone};
 pub use program::{bundled_loader, kind_of as program_kind};
 pub use system::machine;

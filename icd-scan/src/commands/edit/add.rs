@@ -95,7 +95,7 @@ fn offer_to_replace(outcome: &mut Outcome, add: &Add, rivals: &[ConflictingDrive
 /// Disables the rival. It is deleted only where the new driver reaches a loader that knows no other way.
 fn make_way(context: &Context, outcome: &mut Outcome, rival: &ConflictingDriver, scope: &Scope) -> Result<()> {
     let is_read_by_all = rival.file.as_deref().is_some_and(other_loader::is_read_by_all);
-    let undo = if scope.is_system && is_read_by_all && other_loader::of_programs(context)?.is_some() {
+    let undo = if scope.is_system && is_read_by_all && report::foreign_loader(context)?.is_some() {
         let old = registration::read_argument(rival.file.as_deref().unwrap_or(rival.name.as_ref()))?;
         for place in registration::remove(context, &old.name(), scope)? {
             outcome.say(format!("Removed {place}."));

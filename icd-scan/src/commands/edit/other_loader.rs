@@ -7,16 +7,12 @@ use anyhow::Result;
 use discovery::{Candidate, settings::Source};
 use edit::scope::Scope;
 use probe::{Context, installed};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use terminal::command;
-
-pub fn of_programs(context: &Context) -> Result<Option<PathBuf>> {
-    Ok(report::loader_of_programs(context)?.filter(|loader| !installed::is_ocl_loader(loader)))
-}
 
 /// Says so, if programs get another loader, and returns whether they do.
 pub fn note(context: &Context, outcome: &mut Outcome, shortcoming: &str) -> Result<bool> {
-    let Some(loader) = of_programs(context)? else { return Ok(false) };
+    let Some(loader) = report::foreign_loader(context)? else { return Ok(false) };
     outcome
         .note(format!("programs will not notice: they get another loader, {}, which {shortcoming}", loader.display()));
     outcome.offer("to put one program on ocl-loader", "icd-scan run -- PROGRAM");
